@@ -1,0 +1,51 @@
+# Shorthop on MySQL. Put SHORTHOP_BASE_URL and MYSQL_PASSWORD in a file named
+# .env beside this one; docs/deployment.md has the steps.
+services:
+  app:
+    build: .
+    restart: unless-stopped
+    # Leaves time to finish open requests and store the last clicks.
+    stop_grace_period: 30s
+    ports:
+      - "${SHORTHOP_PORT:-127.0.0.1:8080}:8080"
+    environment:
+      SHORTHOP_BASE_URL: ${SHORTHOP_BASE_URL:?set it to the public address, such as https://go.example.com}
+      # A DSN, unlike a URL, takes any character in the password as it is.
+      SHORTHOP_DATABASE_URL: shorthop:${MYSQL_PASSWORD:?set it to a long random password}@tcp(mysql:3306)/shorthop
+      SHORTHOP_TRUSTED_PROXIES: ${SHORTHOP_TRUSTED_PROXIES:-}
+      SHORTHOP_METRICS_TOKEN: ${SHORTHOP_METRICS_TOKEN:-}
+    volumes:
+      - app-data:/data
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    healthcheck:
+      test: [CMD, /shorthop, health]
+      interval: 10s
+      timeout: 6s
+      start_period: 60s
+    depends_on:
+      mysql:
+        condition: service_healthy
+
+  mysql:
+    image: mysql:8.4
+    restart: unless-stopped
+    environment:
+      MYSQL_DATABASE: shorthop
+      MYSQL_USER: shorthop
+      MYSQL_PASSWORD: ${MYSQL_PASSWORD:?set it to a long random password}
+      MYSQL_RANDOM_ROOT_PASSWORD: "yes"
+    volumes:
+      - mysql-data:/var/lib/mysql
+      - ./deploy/mysql.cnf:/etc/mysql/conf.d/shorthop.cnf:ro
+    healthcheck:
+      # Over TCP, which the image's first-run server does not listen on.
+      test: [CMD, mysqladmin, ping, --host=127.0.0.1, --silent]
+      interval: 5s
+      timeout: 3s
+      start_period: 120s
+
+volumes:
+  app-data:
+  mysql-data:

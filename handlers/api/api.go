@@ -1,0 +1,150 @@
+// Package api is the JSON API and its OpenAPI document.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humafiber"
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/models/access"
+	"shorthop/models/accounts"
+	"shorthop/models/blocklist"
+	"shorthop/models/links"
+	"shorthop/models/stats"
+)
+
+const prefix = "/api/v1"
+
+// Parts is what the API calls.
+type Parts struct {
+	Accounts *accounts.Service
+	Blocks   *blocklist.Service
+	Links    *links.Service
+	Stats    *stats.Service
+	Limiter  request.Limiter
+}
+
+// Register adds the API's routes.
+func Register(app *fiber.App, p Parts) {
+	// No docs page: huma's loads its scripts from another host.
+	config := huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI:  "3.1.0",
+			Info:     &huma.Info{Title: "Shorthop API", Version: "1"},
+			Security: []map[string][]string{{"key": {}}},
+			Components: &huma.Components{
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
+				SecuritySchemes: map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		Formats: huma.DefaultFormats, DefaultFormat: fiber.MIMEApplicationJSON,
+		Transformers: []huma.Transformer{asProblem},
+	}
+	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(config.OpenAPI) })
+	app.Get(prefix+"/openapi.json", func(c *fiber.Ctx) error {
+		content, err := document()
+		return errors.Join(err, c.Type("json").Send(content))
+	})
+
+	app.Use(prefix+"/", p.authenticate)
+	api := humafiber.New(app, config)
+	p.registerLinks(api)
+	p.registerStats(api)
+	p.registerBlocks(api)
+	delete(config.Components.Schemas.Map(), "ErrorModel")
+	delete(config.Components.Schemas.Map(), "ErrorDetail")
+}
+
+func (p Parts) authenticate(c *fiber.Ctx) error {
+	if err := p.Limiter.Check(c); err != nil {
+		return err
+	}
+	scheme, key, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		key = ""
+	}
+	actor, err := p.Accounts.ActorForKey(c.UserContext(), strings.TrimSpace(key))
+	if err != nil {
+		return err
+	}
+	request.SetActor(c, actor)
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	// curl's -d says "form" unless told otherwise, and JSON is all that we read.
+	c.Request().Header.SetContentType(fiber.MIMEApplicationJSON)
+	return c.Next()
+}
+
+// route adds one operation, whose errors become problems.
+func route[I, O any](api huma.API, method, path string, operation huma.Operation, handle func(context.Context, access.Actor, *I) (*O, error)) {
+	operation.Method, operation.Path = method, prefix+path
+	operation.MaxBodyBytes, operation.BodyReadTimeout = -1, -1 // the router has read the body, within its limits
+	problem := api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[respond.Problem](), true, "")
+	if operation.Responses == nil {
+		operation.Responses = map[string]*huma.Response{}
+	}
+	operation.Responses["default"] = &huma.Response{Description: "A refusal or an error.", Content: map[string]*huma.MediaType{respond.ProblemType: {Schema: problem}}}
+	huma.Register(api, operation, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handle(ctx, request.ActorIn(ctx), input)
+		if err != nil {
+			return nil, respond.ProblemOf(err)
+		}
+		return output, nil
+	})
+}
+
+// asProblem gives huma's own refusals of malformed input the shape of ours.
+func asProblem(ctx huma.Context, _ string, body any) (any, error) {
+	switch refusal := body.(type) {
+	case *respond.Problem:
+		refusal.Prepare(humafiber.Unwrap(ctx))
+	case *huma.ErrorModel:
+		problem := respond.NewProblem(refusal.Status, refusal.Detail)
+		for _, detail := range refusal.Errors {
+			_, field, _ := strings.Cut(detail.Location, ".")
+			if missing, found := strings.CutPrefix(detail.Message, "expected required property "); found {
+				field = strings.TrimPrefix(field+"."+strings.Fields(missing)[0], ".")
+			}
+			problem.Errors = append(problem.Errors, respond.FieldProblem{Field: field, Code: "invalid_request", Detail: strings.TrimPrefix(field+": "+detail.Message, ": ")})
+		}
+		if problem.Code = "invalid_request"; len(problem.Errors) > 0 {
+			problem.Field, problem.Detail = problem.Errors[0].Field, problem.Errors[0].Detail
+		}
+		if refusal.Status == http.StatusBadRequest {
+			problem.Code, problem.Detail, problem.Errors = "invalid_json", "The body must be JSON: "+problem.Detail, nil
+		}
+		return problem, nil
+	}
+	return body, nil
+}
+
+type reply[T any] struct {
+	Body T
+}
+
+// nullable tells a JSON null from a field that was left out.
+type nullable[T any] struct {
+	sent  bool
+	value *T
+}
+
+func (n *nullable[T]) UnmarshalJSON(data []byte) error {
+	n.sent = true
+	return json.Unmarshal(data, &n.value)
+}
+
+// Schema is for huma.
+func (nullable[T]) Schema(registry huma.Registry) *huma.Schema {
+	schema := *registry.Schema(reflect.TypeFor[T](), false, "")
+	schema.Nullable = true
+	return &schema
+}

@@ -1,0 +1,147 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"shorthop/models/access"
+	"shorthop/models/fault"
+	"shorthop/models/links"
+)
+
+// LinkPath addresses a link.
+type LinkPath struct {
+	ShortCode string `path:"shortCode" doc:"The code as the API returned it."`
+	Domain    string `query:"domain" doc:"The link's domain, when not the default one."`
+}
+
+// LinkList is one page of links.
+type LinkList struct {
+	Items      []Link  `json:"items" nullable:"false"`
+	NextCursor *string `json:"nextCursor" doc:"null on the last page. A search may return a short or empty page that is not the last."`
+}
+
+func (p Parts) registerLinks(api huma.API) {
+	link := api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Link](), true, "")
+	route(api, http.MethodPost, "/urls", huma.Operation{
+		OperationID: "createLink", Summary: "Shorten a URL", DefaultStatus: http.StatusCreated,
+		Responses: map[string]*huma.Response{"200": {Description: "An existing link was reused.", Content: map[string]*huma.MediaType{"application/json": {Schema: link}}}},
+	}, p.createLink)
+	route(api, http.MethodGet, "/urls", huma.Operation{OperationID: "listLinks", Summary: "List and search links, newest first"}, p.listLinks)
+	route(api, http.MethodGet, "/urls/{shortCode}", huma.Operation{OperationID: "getLink", Summary: "Read a link"}, p.getLink)
+	route(api, http.MethodPatch, "/urls/{shortCode}", huma.Operation{OperationID: "editLink", Summary: "Change a link"}, p.editLink)
+	route(api, http.MethodDelete, "/urls/{shortCode}", huma.Operation{OperationID: "deleteLink", Summary: "Delete a link"}, p.deleteLink)
+	route(api, http.MethodPost, "/urls/{shortCode}/restore", huma.Operation{OperationID: "restoreLink", Summary: "Restore a deleted or expired link"}, p.restoreLink)
+}
+
+func (p Parts) checkDomain(domain string) error {
+	if _, own, _ := strings.Cut(p.Links.Base.Text, "://"); domain != "" && !strings.EqualFold(domain, own) && !strings.EqualFold(domain, p.Links.Base.Host) {
+		return fault.At("domain", "unknown_domain", "This site has only the domain %s.", own)
+	}
+	return nil
+}
+
+func (p Parts) findAny(ctx context.Context, actor access.Actor, at LinkPath) (links.Link, error) {
+	if err := p.checkDomain(at.Domain); err != nil {
+		return links.Link{}, err
+	}
+	return p.Links.ByCode(ctx, actor, at.ShortCode)
+}
+
+// find treats a deleted link as missing, as callers expect after a DELETE.
+func (p Parts) find(ctx context.Context, actor access.Actor, at LinkPath) (links.Link, error) {
+	link, err := p.findAny(ctx, actor, at)
+	if err == nil && link.Status == links.Deleted {
+		return links.Link{}, fault.Missing("link")
+	}
+	return link, err
+}
+
+func linkReply(link links.Link, err error) (*reply[Link], error) {
+	return &reply[Link]{linkJSON(link)}, err
+}
+
+type createInput struct {
+	Domain string `query:"domain"`
+	Body   NewLink
+}
+
+type createOutput struct {
+	Status int
+	Body   Link
+}
+
+func (p Parts) createLink(ctx context.Context, actor access.Actor, in *createInput) (*createOutput, error) {
+	if err := p.checkDomain(in.Domain); err != nil {
+		return nil, err
+	}
+	draft, err := in.Body.draft()
+	if err != nil {
+		return nil, err
+	}
+	link, reused, err := p.Links.Create(ctx, actor, draft)
+	if reused {
+		return &createOutput{http.StatusOK, linkJSON(link)}, err
+	}
+	return &createOutput{http.StatusCreated, linkJSON(link)}, err
+}
+
+type listInput struct {
+	Q      string `query:"q" doc:"Part of a code, title or destination."`
+	Status string `query:"status" doc:"active, paused, expired or deleted. The default is all but the deleted."`
+	Limit  int    `query:"limit" default:"25" minimum:"1" maximum:"100"`
+	Cursor string `query:"cursor"`
+}
+
+func (p Parts) listLinks(ctx context.Context, actor access.Actor, in *listInput) (*reply[LinkList], error) {
+	page, err := p.Links.List(ctx, actor, links.Query{Search: in.Q, Status: links.Status(in.Status), Limit: in.Limit, Cursor: in.Cursor})
+	list := LinkList{Items: []Link{}}
+	for _, link := range page.Links {
+		list.Items = append(list.Items, linkJSON(*link))
+	}
+	if page.Next != "" {
+		list.NextCursor = &page.Next
+	}
+	return &reply[LinkList]{list}, err
+}
+
+func (p Parts) getLink(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[Link], error) {
+	return linkReply(p.find(ctx, actor, *in))
+}
+
+type editInput struct {
+	LinkPath
+	Body LinkFields
+}
+
+func (p Parts) editLink(ctx context.Context, actor access.Actor, in *editInput) (*reply[Link], error) {
+	link, err := p.find(ctx, actor, in.LinkPath)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := in.Body.draft()
+	if err != nil {
+		return nil, err
+	}
+	return linkReply(p.Links.Edit(ctx, actor, link.ID, draft))
+}
+
+func (p Parts) deleteLink(ctx context.Context, actor access.Actor, in *LinkPath) (*struct{}, error) {
+	link, err := p.find(ctx, actor, *in)
+	if err == nil {
+		_, err = p.Links.Delete(ctx, actor, link.ID)
+	}
+	return &struct{}{}, err
+}
+
+func (p Parts) restoreLink(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[Link], error) {
+	link, err := p.findAny(ctx, actor, *in)
+	if err != nil {
+		return nil, err
+	}
+	return linkReply(p.Links.Restore(ctx, actor, link.ID))
+}

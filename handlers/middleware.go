@@ -1,0 +1,118 @@
+package handlers
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"golang.org/x/sync/semaphore"
+
+	"shorthop/handlers/respond"
+	"shorthop/internal/database"
+	"shorthop/internal/monitor"
+	"shorthop/models/fault"
+)
+
+const (
+	maxBody = 1 << 20
+	// Bodies over smallBody share bodyBudget, which bounds what a crowd of
+	// large uploads can hold in memory. Ordinary forms never wait for it.
+	smallBody      = 16 << 10
+	bodyBudget     = 48 << 20
+	requestTimeout = 30 * time.Second
+)
+
+// readBody refuses a body that is too large before reading it.
+func readBody() fiber.Handler {
+	budget := semaphore.NewWeighted(bodyBudget)
+	return func(c *fiber.Ctx) error {
+		const chunked = -1
+		length := int64(c.Request().Header.ContentLength())
+		if length <= 0 && length != chunked {
+			return c.Next()
+		}
+		refuse := func(err error) error {
+			c.Context().SetConnectionClose() // the rest of the body stays unread
+			return err
+		}
+		errTooLarge := respond.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("The request is over the limit of %d MB.", maxBody>>20))
+		// Fiber would unpack it past any limit.
+		if c.Get(fiber.HeaderContentEncoding) != "" {
+			return refuse(respond.NewProblem(http.StatusUnsupportedMediaType, "Send the body without Content-Encoding."))
+		}
+		if length > maxBody {
+			return refuse(errTooLarge)
+		}
+		if length == chunked {
+			length = maxBody
+		}
+		if length > smallBody {
+			wait, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+			defer cancel()
+			if budget.Acquire(wait, length) != nil {
+				return refuse(fault.TooMany("large requests at once", time.Second))
+			}
+			defer budget.Release(length)
+		}
+		body, err := io.ReadAll(io.LimitReader(c.Request().BodyStream(), maxBody+1))
+		if err != nil {
+			return refuse(fiber.ErrRequestTimeout)
+		}
+		if len(body) > maxBody {
+			return refuse(errTooLarge)
+		}
+		c.Request().SetBodyRaw(body)
+		return c.Next()
+	}
+}
+
+// needDatabase gives the request a deadline, and answers at once while the database is away.
+func needDatabase(db *database.DB, monitor *monitor.Monitor) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		if !monitor.Ready() || !db.Up() {
+			return fault.Away()
+		}
+		ctx, cancel := db.Guard(c.UserContext(), requestTimeout)
+		defer cancel()
+		c.SetUserContext(ctx)
+		return c.Next()
+	}
+}
+
+// logRequests names the route and never the path or query, which can hold tokens.
+func logRequests(log *slog.Logger) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		started, id := time.Now(), c.Get(fiber.HeaderXRequestID)
+		if len(id) < 8 || len(id) > 64 || strings.Trim(strings.ToLower(id), "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+			id = strings.ToLower(rand.Text()[:16])
+		}
+		c.Set(fiber.HeaderXRequestID, id)
+		err := c.Next()
+		if err != nil {
+			err = respond.Error(c, err)
+		}
+		attributes := []any{"request_id", id, "method", c.Method(), "route", c.Route().Path, "status", c.Response().StatusCode(), "ms", time.Since(started).Milliseconds()}
+		switch cause := respond.Cause(c); {
+		case cause != nil:
+			log.Error("request failed", append(attributes, "error", cause)...)
+		case c.Method() == fiber.MethodGet:
+			log.Debug("request", attributes...)
+		default:
+			log.Info("request", attributes...)
+		}
+		return err
+	}
+}
+
+func logPanic(log *slog.Logger) func(*fiber.Ctx, any) {
+	return func(c *fiber.Ctx, cause any) {
+		log.Error("request panicked", "request_id", c.GetRespHeader(fiber.HeaderXRequestID), "error", cause, "stack", string(debug.Stack()))
+	}
+}

@@ -1,0 +1,64 @@
+// Package ops serves the health checks and the metrics.
+package ops
+
+import (
+	"crypto/sha256"
+	"net/http"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/internal/monitor"
+)
+
+type health struct {
+	Service        string `json:"service"`
+	Database       string `json:"database"`
+	Spool          string `json:"spool"`
+	BacklogBytes   int64  `json:"backlogBytes"`
+	DroppedClicks  uint64 `json:"droppedClicks"`
+	DamagedRecords uint64 `json:"damagedRecords"`
+}
+
+func word(up bool) string {
+	if up {
+		return "UP"
+	}
+	return "DOWN"
+}
+
+func send(c *fiber.Ctx, ok bool, body any) error {
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	if !ok {
+		c.Status(http.StatusServiceUnavailable).Set(fiber.HeaderRetryAfter, "5")
+	}
+	return c.JSON(body)
+}
+
+// Register adds the routes. Without a token, /metrics is not found.
+func Register(app *fiber.App, m *monitor.Monitor, metricsToken string) {
+	app.Get("/health", func(c *fiber.Ctx) error {
+		s := m.Status()
+		report := health{
+			Service: word(m.Ready()), Database: word(s.DatabaseUp), Spool: "UP",
+			BacklogBytes: s.Spool.BacklogBytes, DroppedClicks: s.Spool.Dropped, DamagedRecords: s.Spool.Damaged + s.Ingest.Rejected,
+		}
+		if s.Spool.Full {
+			report.Spool = "FULL"
+		}
+		return send(c, s.DatabaseUp, report)
+	})
+	app.Get("/health/live", func(c *fiber.Ctx) error { return send(c, m.Ready(), fiber.Map{"service": word(m.Ready())}) })
+	app.Get("/metrics", func(c *fiber.Ctx) error {
+		if metricsToken == "" {
+			return fiber.ErrNotFound
+		}
+		// Comparing hashes takes the same time however much of the token is right.
+		if token := strings.TrimPrefix(c.Get(fiber.HeaderAuthorization), "Bearer "); sha256.Sum256([]byte(token)) != sha256.Sum256([]byte(metricsToken)) {
+			c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
+			return c.Status(http.StatusUnauthorized).SendString("Send the metrics token as a bearer token.\n")
+		}
+		c.Set(fiber.HeaderContentType, monitor.MetricsContentType)
+		return m.WriteMetrics(c)
+	})
+}

@@ -1,0 +1,116 @@
+// Package redirect serves short links. It is the hot path: it comes before all
+// middleware, and does no session, SQL or log work for a cached link.
+package redirect
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/gofiber/fiber/v2/utils"
+
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/internal/monitor"
+	"shorthop/models/clicks"
+	"shorthop/models/codes"
+	"shorthop/models/resolve"
+	"shorthop/views/publicview"
+)
+
+// Handler answers requests for short links.
+type Handler struct {
+	resolver *resolve.Resolver
+	clients  *request.Clients
+	monitor  *monitor.Monitor
+	refusals map[int][]byte // rendered once: scanners ask for many
+}
+
+// New makes the handler.
+func New(resolver *resolve.Resolver, clients *request.Clients, monitor *monitor.Monitor) *Handler {
+	h := &Handler{resolver: resolver, clients: clients, monitor: monitor, refusals: map[int][]byte{}}
+	for _, status := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusServiceUnavailable} {
+		var page bytes.Buffer
+		_ = publicview.Refusal(status).Render(context.Background(), &page) // a buffer cannot fail
+		h.refusals[status] = page.Bytes()
+	}
+	return h
+}
+
+// Serve answers every path that the app has not reserved.
+//
+// The strings here point into the request's buffer, which the next request
+// overwrites. The cache and the spool copy what they keep.
+func (h *Handler) Serve(c *fiber.Ctx) error {
+	uri, header := c.Request().URI(), &c.Request().Header
+	path := strings.TrimPrefix(utils.UnsafeString(uri.PathOriginal()), "/")
+	if first, _, _ := strings.Cut(path, "/"); path == "" || codes.IsReserved(first) {
+		return c.Next()
+	}
+	if length := header.ContentLength(); length > 0 || length == -1 {
+		c.Context().SetConnectionClose() // its body stays unread
+	}
+	if !header.IsGet() && !header.IsHead() {
+		c.Set(fiber.HeaderAllow, "GET, HEAD")
+		return fiber.ErrMethodNotAllowed
+	}
+	started := time.Now()
+	if decoded, err := url.PathUnescape(path); err == nil {
+		path = decoded
+	}
+	h.answer(c, &resolve.Visit{Path: path, Query: utils.UnsafeString(uri.QueryString()), Head: header.IsHead(), Visitor: h.visitor(c)})
+	h.monitor.ObserveRedirect(c.Response().StatusCode(), time.Since(started))
+	return nil
+}
+
+func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) {
+	if !h.monitor.Ready() {
+		h.refuse(c, http.StatusServiceUnavailable)
+		return
+	}
+	answer, err := h.resolver.Answer(visit)
+	switch {
+	case err != nil:
+		if respond.ProblemOf(err).Status != http.StatusServiceUnavailable {
+			h.clients.Log.Error("cannot look up a link", "error", err)
+		}
+		h.refuse(c, http.StatusServiceUnavailable)
+	case answer.Verdict == resolve.Redirect:
+		header := &c.Response().Header
+		header.SetStatusCode(http.StatusFound)
+		header.SetNoDefaultContentType(true)
+		header.Add(fiber.HeaderLocation, answer.Location)
+		header.Add(fiber.HeaderCacheControl, "no-store")
+	case answer.Verdict == resolve.Gone:
+		h.refuse(c, http.StatusGone)
+	case answer.Verdict == resolve.Blocked:
+		h.refuse(c, http.StatusForbidden)
+	default:
+		h.refuse(c, http.StatusNotFound)
+	}
+}
+
+func (h *Handler) visitor(c *fiber.Ctx) clicks.Visitor {
+	header := &c.Request().Header
+	peek := func(name string) string { return utils.UnsafeString(header.Peek(name)) }
+	return clicks.Visitor{
+		Address:  h.clients.Address(c),
+		Agent:    utils.UnsafeString(header.UserAgent()),
+		Referrer: peek("Referer"),
+		Language: peek("Accept-Language"),
+		Prefetch: strings.HasPrefix(peek("Sec-Purpose"), "prefetch") || peek("Purpose") == "prefetch" ||
+			peek("X-Moz") == "prefetch" || peek("X-Purpose") == "preview",
+	}
+}
+
+func (h *Handler) refuse(c *fiber.Ctx, status int) {
+	respond.PageHeaders(c)
+	if status == http.StatusServiceUnavailable {
+		c.Set(fiber.HeaderRetryAfter, "5")
+	}
+	c.Status(status).Response().SetBodyRaw(h.refusals[status])
+}

@@ -1,0 +1,105 @@
+// Package request reads what every handler needs from a request.
+package request
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/internal/visitor"
+	"shorthop/models/access"
+	"shorthop/models/fault"
+)
+
+// Clients finds the client behind any proxies.
+type Clients struct {
+	Proxies visitor.Proxies
+	Log     *slog.Logger
+
+	warn sync.Once
+}
+
+// Address is the client's. Fiber's own c.IP believes whatever the client writes.
+func (cl *Clients) Address(c *fiber.Ctx) netip.Addr {
+	peer, _ := netip.AddrFromSlice(c.Context().RemoteIP())
+	var forwarded string
+	for _, line := range c.Request().Header.PeekAll(fiber.HeaderXForwardedFor) {
+		forwarded += "," + string(line)
+	}
+	if forwarded != "" && !cl.Proxies.Trusts(peer) {
+		cl.warn.Do(func() {
+			cl.Log.Warn("ignoring X-Forwarded-For from a peer that is not trusted; if it is your proxy, add it to --trusted-proxies", "peer", peer.Unmap())
+		})
+	}
+	return cl.Proxies.Client(peer, strings.TrimPrefix(forwarded, ","))
+}
+
+// Key names the client for rate limits.
+func (cl *Clients) Key(c *fiber.Ctx) string { return visitor.ClientKey(cl.Address(c)) }
+
+type actorKey struct{}
+
+// SetActor says who the rest of the request runs for.
+func SetActor(c *fiber.Ctx, actor access.Actor) {
+	c.SetUserContext(context.WithValue(c.UserContext(), actorKey{}, actor))
+}
+
+// ActorIn is the actor that SetActor put in a request's context, or a stranger.
+func ActorIn(ctx context.Context) access.Actor {
+	actor, _ := ctx.Value(actorKey{}).(access.Actor)
+	return actor
+}
+
+// Actor is who the request runs for.
+func Actor(c *fiber.Ctx) access.Actor { return ActorIn(c.UserContext()) }
+
+// Number reads an id or a cursor. Anything else gives 0, which no row has.
+func Number(value string) int64 {
+	number, err := strconv.ParseInt(value, 10, 64)
+	if err != nil {
+		return 0
+	}
+	return number
+}
+
+// ID is the route's :id.
+func ID(c *fiber.Ctx) int64 { return Number(c.Params("id")) }
+
+// Values returns the fields of a posted form, or the query of a GET.
+func Values(c *fiber.Ctx) url.Values {
+	if form, err := c.MultipartForm(); err == nil {
+		return form.Value
+	}
+	args, values := c.Request().PostArgs(), url.Values{}
+	if c.Method() != fiber.MethodPost {
+		args = c.Request().URI().QueryArgs()
+	}
+	for key, value := range args.All() {
+		values.Add(string(key), string(value))
+	}
+	return values
+}
+
+// FromHTMX reports whether htmx will swap the reply into an open page.
+func FromHTMX(c *fiber.Ctx) bool { return c.Get("HX-Request") == "true" }
+
+// Limiter allows a client some calls a minute.
+type Limiter struct {
+	Clients *Clients
+	Take    func(key string) (wait time.Duration)
+}
+
+// Check counts one call.
+func (l Limiter) Check(c *fiber.Ctx) error {
+	if wait := l.Take(l.Clients.Key(c)); wait > 0 {
+		return fault.TooMany("requests", wait)
+	}
+	return nil
+}

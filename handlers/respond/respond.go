@@ -1,0 +1,94 @@
+// Package respond writes replies: pages, redirects and errors.
+package respond
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/models/fault"
+	"shorthop/views/paths"
+	"shorthop/views/ui"
+)
+
+// Pages load nothing from other hosts, and run no inline script or style.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
+	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// PageHeaders marks the reply as one of our pages.
+func PageHeaders(c *fiber.Ctx) {
+	c.Set(fiber.HeaderContentType, fiber.MIMETextHTMLCharsetUTF8)
+	c.Set(fiber.HeaderContentSecurityPolicy, contentPolicy+"; form-action 'self'")
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	c.Set(fiber.HeaderReferrerPolicy, "same-origin")
+}
+
+// HTML sends a page, with the status that c already has.
+func HTML(c *fiber.Ctx, page templ.Component) error {
+	PageHeaders(c)
+	c.Response().ResetBody()
+	// The page that explains a timeout must still render after it.
+	return page.Render(context.WithoutCancel(c.UserContext()), c)
+}
+
+// SeeOther sends the browser on after a form.
+func SeeOther(c *fiber.Ctx, path string) error { return c.Redirect(path, http.StatusSeeOther) }
+
+// Leave is SeeOther to a page that htmx must load whole, not swap in.
+func Leave(c *fiber.Ctx, path string) error {
+	if request.FromHTMX(c) {
+		c.Set("HX-Redirect", path)
+		return c.SendStatus(http.StatusNoContent)
+	}
+	return SeeOther(c, path)
+}
+
+// FormPage shows a page with a form on it.
+type FormPage func(c *fiber.Ctx, form ui.Form) error
+
+// Blank serves page with nothing typed.
+func Blank(page FormPage) fiber.Handler {
+	return func(c *fiber.Ctx) error { return page(c, ui.Form{}) }
+}
+
+// Retry shows page again, with what was typed and what is wrong with it. Any
+// other error goes on to the error page.
+func Retry(c *fiber.Ctx, err error, page FormPage) error {
+	problems := fault.Fields(err)
+	if problems == nil {
+		return err
+	}
+	ProblemOf(err).Prepare(c)
+	c.Set("HX-Replace-Url", "false")
+	return page(c, ui.Form{Values: request.Values(c), Problems: problems})
+}
+
+// Error is the router's error handler.
+func Error(c *fiber.Ctx, err error) error {
+	problem := ProblemOf(err)
+	if strings.HasPrefix(c.Path(), "/api/") {
+		problem.Prepare(c)
+		if problem.Status == http.StatusUnauthorized {
+			c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
+		}
+		return c.JSON(problem, ProblemType)
+	}
+	if problem.Status == http.StatusUnauthorized && strings.HasPrefix(c.Path(), paths.Home[:len(paths.Home)-1]) {
+		if c.Method() == fiber.MethodGet && c.Path() != paths.Home {
+			return Leave(c, paths.SignIn+"?next="+url.QueryEscape(c.OriginalURL()))
+		}
+		return Leave(c, paths.SignIn)
+	}
+	problem.Prepare(c)
+	if request.FromHTMX(c) {
+		// Shown as a toast, so that the page and what was typed stay.
+		return c.Type("txt", "utf-8").SendString(problem.Detail)
+	}
+	return HTML(c, ui.ErrorPage(problem.Status, problem.Detail))
+}

@@ -1,0 +1,133 @@
+// Package handlers is the HTTP side. Fiber v2 is marked deprecated, so no
+// package outside this folder imports it.
+package handlers
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/gofiber/fiber/v2/middleware/compress"
+	"github.com/gofiber/fiber/v2/middleware/recover"
+
+	"shorthop/handlers/admin"
+	"shorthop/handlers/api"
+	"shorthop/handlers/ops"
+	"shorthop/handlers/redirect"
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/handlers/session"
+	"shorthop/handlers/web"
+	"shorthop/internal/clock"
+	"shorthop/internal/config"
+	"shorthop/internal/database"
+	"shorthop/internal/monitor"
+	"shorthop/internal/ratelimit"
+	"shorthop/jobs"
+	"shorthop/models/accounts"
+	"shorthop/models/audit"
+	"shorthop/models/blocklist"
+	"shorthop/models/links"
+	"shorthop/models/resolve"
+	"shorthop/models/stats"
+	"shorthop/views/paths"
+)
+
+// Limits on connections. docs/configuration.md states them.
+const (
+	maxHeaderBytes = 32 << 10
+	maxConnections = 16384
+	readTimeout    = 10 * time.Second
+	writeTimeout   = 60 * time.Second
+	idleTimeout    = 75 * time.Second // over nginx's 60, so that the proxy closes first
+)
+
+// Parts is what the handlers call.
+type Parts struct {
+	Config   config.Config
+	Log      *slog.Logger
+	Clock    *clock.Clock
+	DB       *database.DB
+	Monitor  *monitor.Monitor
+	Accounts *accounts.Service
+	Audit    *audit.Log
+	Blocks   *blocklist.Service
+	Links    *links.Service
+	Resolver *resolve.Resolver
+	Stats    *stats.Service
+	Jobs     *jobs.Runner
+}
+
+// Router serves every route.
+type Router struct {
+	app *fiber.App
+}
+
+// New lays out the routes.
+func New(p Parts) *Router {
+	app := fiber.New(fiber.Config{
+		DisableStartupMessage: true,
+		CaseSensitive:         true,
+		Immutable:             true, // so that no handler keeps a string that the next request overwrites
+		ErrorHandler:          respond.Error,
+		ReadBufferSize:        maxHeaderBytes,
+		Concurrency:           maxConnections,
+		ReadTimeout:           readTimeout,
+		WriteTimeout:          writeTimeout,
+		IdleTimeout:           idleTimeout,
+		// readBody takes in bodies, within limits.
+		StreamRequestBody:            true,
+		DisablePreParseMultipartForm: true,
+	})
+	clients := &request.Clients{Proxies: p.Config.Proxies, Log: p.Log}
+	limiter := request.Limiter{Clients: clients, Take: ratelimit.New(p.Config.RateLimit, time.Minute, p.Clock).Take}
+
+	app.Use(recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic(p.Log)}))
+	app.Use(redirect.New(p.Resolver, clients, p.Monitor).Serve)
+	app.Use(readBody())
+	ops.Register(app, p.Monitor, p.Config.MetricsToken)
+	registerFiles(app)
+	app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(paths.Home) })
+
+	app.Use(logRequests(p.Log), compress.New(), needDatabase(p.DB, p.Monitor))
+	api.Register(app, api.Parts{Accounts: p.Accounts, Blocks: p.Blocks, Links: p.Links, Stats: p.Stats, Limiter: limiter})
+	browser := app.Group("/app", session.Middleware(p.Accounts, p.Clock, p.Config.Base.Text, p.Config.Secure()))
+	web.RegisterPublic(browser, p.Accounts, clients)
+	browser.Use(session.RequireUser)
+	web.Register(browser, web.Parts{Accounts: p.Accounts, Links: p.Links, Stats: p.Stats, Limiter: limiter})
+	admin.Register(browser.Group("/admin"), admin.Parts{Accounts: p.Accounts, Audit: p.Audit, Blocks: p.Blocks, Jobs: p.Jobs, Monitor: p.Monitor})
+	return &Router{app: app}
+}
+
+// Routes lists every route as "METHOD /path", for the test that calls them all.
+func (r *Router) Routes() []string {
+	var routes []string
+	for _, route := range r.app.GetRoutes(true) {
+		if route.Method != fiber.MethodHead {
+			routes = append(routes, route.Method+" "+route.Path)
+		}
+	}
+	return routes
+}
+
+// Serve answers on listener until ctx ends, and gives open requests grace to finish.
+func (r *Router) Serve(ctx context.Context, listener net.Listener, grace time.Duration) error {
+	served := make(chan error, 1)
+	r.app.Server().CloseOnShutdown = true
+	go func() { served <- r.app.Listener(listener) }()
+	select {
+	case err := <-served:
+		return err
+	case <-ctx.Done():
+	}
+	err := r.app.ShutdownWithTimeout(grace)
+	_ = listener.Close() // in case the server had not yet taken it
+	<-served
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil // a client that will not finish is no failure of ours
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+// Package app wires the parts together, and starts and stops them.
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"shorthop/internal/clock"
+	"shorthop/internal/config"
+	"shorthop/internal/database"
+	"shorthop/jobs"
+	"shorthop/models/accounts"
+	"shorthop/models/audit"
+	"shorthop/models/blocklist"
+	"shorthop/models/changes"
+	"shorthop/models/codes"
+	"shorthop/models/ids"
+	"shorthop/models/links"
+	"shorthop/models/password"
+	"shorthop/models/resolve"
+	"shorthop/models/stats"
+)
+
+// App is the models on one database. Commands use it as it is, and a Server
+// adds the spool and HTTP.
+type App struct {
+	Config config.Config
+	Log    *slog.Logger
+	Clock  *clock.Clock
+	DB     *database.DB
+
+	Audit    *audit.Log
+	Accounts *accounts.Service
+	Feed     *changes.Feed
+	Blocks   *blocklist.Service
+	Links    *links.Service
+	Cache    *resolve.Cache
+	Stats    *stats.Service
+	Jobs     *jobs.Runner
+
+	linksCreated atomic.Uint64
+}
+
+// Open wires the models. It does not need the database to be up: Prepare does.
+func Open(cfg config.Config, log *slog.Logger) (*App, error) {
+	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the data folder (--data-dir): %w", err)
+	}
+	db, err := database.Open(cfg.DatabaseURL, cfg.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	now := &clock.Clock{}
+	a := &App{Config: cfg, Log: log, Clock: now, DB: db}
+	a.Audit = &audit.Log{DB: db, Clock: now}
+	a.Accounts = accounts.New(db, now, a.Audit, password.NewHasher())
+	a.Feed = &changes.Feed{DB: db, Clock: now}
+	a.Blocks = &blocklist.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed}
+	a.Links = &links.Service{
+		DB: db, Clock: now, IDs: &ids.Generator{DB: db, Clock: now}, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base,
+		RestoreWindow: time.Duration(cfg.RestoreDays) * 24 * time.Hour,
+		NewCode:       codes.Generate,
+		Created:       func(count int) { a.linksCreated.Add(uint64(count)) },
+	}
+	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
+	a.Feed.Evict, a.Feed.EvictAll, a.Feed.ReloadBlocks = a.Cache.Evict, a.Cache.EvictAll, a.Blocks.Reload
+	a.Stats = &stats.Service{DB: db, Clock: now, Links: a.Links}
+	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
+		jobs.Cleanup(a.Links, a.Accounts),
+	}}
+	return a, nil
+}
+
+// Prepare migrates the database and loads the blocks. It returns the schema's version.
+func (a *App) Prepare(ctx context.Context) (int64, error) {
+	if err := a.DB.Ping(ctx); err != nil {
+		return 0, fmt.Errorf("connect to the database (--database-url): %w", err)
+	}
+	version, err := a.DB.Migrate(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return version, a.Feed.Start(ctx)
+}
+
+// Close lets go of the database.
+func (a *App) Close() error { return a.DB.Close() }

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"shorthop/internal/app"
+	"shorthop/models/access"
+	"shorthop/models/accounts"
+)
+
+// passwordInput keeps passwords off the command line, where other users can read them.
+type passwordInput struct {
+	PasswordStdin bool `required:"" help:"Read the password from standard input."`
+}
+
+func (passwordInput) read(in io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(in, 4*accounts.MaxPassword+8))
+	password := strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
+	if err == nil && strings.ContainsAny(password, "\r\n\x00") {
+		err = errors.New("standard input must hold the password alone, as one line of UTF-8")
+	}
+	return password, err
+}
+
+type userAddCommand struct {
+	passwordInput
+	Email string `arg:""`
+	Admin bool   `help:"Make the user an admin."`
+}
+
+func (c userAddCommand) Run(in *invocation) error {
+	password, err := c.read(in.In)
+	if err != nil {
+		return err
+	}
+	return in.withApp(func(a *app.App) error {
+		user, err := a.Accounts.AddUser(in.ctx, access.Operator(), accounts.Registration{Email: c.Email, Password: password, Admin: c.Admin})
+		if err == nil {
+			fmt.Fprintf(in.Out, "Added %s.\n", user.Email)
+		}
+		return err
+	})
+}
+
+type resetPasswordCommand struct {
+	passwordInput
+	Email string `arg:""`
+}
+
+func (c resetPasswordCommand) Run(in *invocation) error {
+	password, err := c.read(in.In)
+	if err != nil {
+		return err
+	}
+	return in.withApp(func(a *app.App) error {
+		err := a.Accounts.ResetPassword(in.ctx, access.Operator(), c.Email, password)
+		if err == nil {
+			fmt.Fprintf(in.Out, "Changed the password of %s.\n", c.Email)
+		}
+		return err
+	})
+}
+
+type keyAddCommand struct {
+	Email string `arg:""`
+	Name  string `default:"Command line" help:"What the key is called in its user's settings."`
+}
+
+func (c keyAddCommand) Run(in *invocation) error {
+	return in.withApp(func(a *app.App) error {
+		user, err := a.Accounts.ActAs(in.ctx, access.Operator(), c.Email)
+		if err != nil {
+			return err
+		}
+		key, err := a.Accounts.AddKey(in.ctx, user, c.Name)
+		if err == nil {
+			fmt.Fprintln(in.Out, key)
+		}
+		return err
+	})
+}

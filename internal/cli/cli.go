@@ -1,0 +1,108 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/alecthomas/kong"
+
+	"shorthop/internal/app"
+	"shorthop/internal/config"
+)
+
+// Console is the standard streams.
+type Console struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+type commands struct {
+	config.Flags
+
+	Serve serveCommand `cmd:"" default:"withargs" help:"Serve links and the dashboard. This is the default."`
+	User  struct {
+		Add           userAddCommand       `cmd:"" help:"Make an account."`
+		ResetPassword resetPasswordCommand `cmd:"" help:"Set a password, and sign its user out everywhere."`
+	} `cmd:"" help:"Manage accounts."`
+	Key struct {
+		Add keyAddCommand `cmd:"" help:"Make an API key with a user's rights, and print it."`
+	} `cmd:"" help:"Manage API keys."`
+	Demo demoCommand `cmd:"" help:"Fill an empty database with sample data."`
+	Jobs struct {
+		Run jobCommand `cmd:"" help:"Run a job now."`
+	} `cmd:"" help:"Run background jobs."`
+	Migrate migrateCommand `cmd:"" help:"Bring the database schema up to date."`
+	Health  healthCommand  `cmd:"" help:"Exit with 0 when the server at --listen can redirect."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// invocation is what every command is given.
+type invocation struct {
+	Console
+	ctx     context.Context //nolint:containedctx // it lives as long as the command
+	flags   config.Flags
+	version string
+}
+
+// Run runs the command in args and returns the exit status.
+func Run(ctx context.Context, args []string, console Console, version string) int {
+	var parsed commands
+	helped := false
+	parser := kong.Must(&parsed,
+		kong.Name("shorthop"), kong.Description("A self-hosted URL shortener."), kong.DefaultEnvars("SHORTHOP"),
+		kong.Writers(console.Out, console.Err), kong.Exit(func(int) { helped = true }),
+	)
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(console.Err, "shorthop: %v\nRun “shorthop --help” for the commands and flags.\n", err)
+		return 2
+	}
+	if err := command.Run(&invocation{Console: console, ctx: ctx, flags: parsed.Flags, version: version}); err != nil {
+		fmt.Fprintf(console.Err, "shorthop: %v\n", err)
+		return 1
+	}
+	return 0
+}
+
+func (in *invocation) config() (config.Config, error) {
+	cfg, err := in.flags.Check()
+	if err != nil {
+		return cfg, fmt.Errorf("wrong settings:\n%w", err)
+	}
+	return cfg, nil
+}
+
+// open runs use on an app that has not yet contacted its database.
+func (in *invocation) open(use func(*app.App) error) error {
+	cfg, err := in.config()
+	if err != nil {
+		return err
+	}
+	options := &slog.HandlerOptions{Level: cfg.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(in.Err, options)
+	if cfg.LogJSON {
+		handler = slog.NewJSONHandler(in.Err, options)
+	}
+	opened, err := app.Open(cfg, slog.New(handler))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(opened), opened.Close())
+}
+
+// withApp runs use on a migrated database.
+func (in *invocation) withApp(use func(*app.App) error) error {
+	return in.open(func(a *app.App) error {
+		if _, err := a.Prepare(in.ctx); err != nil {
+			return err
+		}
+		return use(a)
+	})
+}

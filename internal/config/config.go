@@ -1,0 +1,174 @@
+// Package config holds the settings, and checks them all at once.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+
+	"shorthop/internal/database"
+	"shorthop/internal/visitor"
+	"shorthop/models/clicks"
+	"shorthop/models/destination"
+)
+
+// Flags are the settings as typed. Each is also SHORTHOP_<FLAG>. They are all
+// text, so that Check, and not the parser, reports every wrong one together.
+type Flags struct {
+	Listen         string `default:"127.0.0.1:8080" help:"Address to serve on."`
+	BaseURL        string `placeholder:"URL" help:"Public address of the site. Default: http:// and the listen address."`
+	DataDir        string `default:"./data" help:"Folder for the SQLite file and the click spool."`
+	DatabaseURL    string `placeholder:"URL" help:"mysql://user:pass@host:3306/db, or a Go MySQL DSN. Default: SQLite. Also read from the file named by SHORTHOP_DATABASE_URL_FILE."`
+	TrustedProxies string `placeholder:"LIST" help:"Comma-separated addresses or CIDR ranges whose X-Forwarded-For is believed."`
+	RateLimit      string `default:"100" help:"Creations or API calls a minute per client. 0 turns it off."`
+	GeoipFile      string `placeholder:"FILE" help:"A DB-IP or MaxMind .mmdb file to use in place of the built-in countries."`
+	LogAddresses   string `default:"truncated" help:"How much of a visitor's address the click log keeps: truncated, full or none."`
+	RestoreDays    string `default:"90" help:"Days for which an expired or deleted link can be restored."`
+	CacheMB        string `name:"cache-mb" default:"64" help:"Memory for cached links, in MB."`
+	SpoolMB        string `name:"spool-mb" default:"4096" help:"Disk for clicks that wait for the database, in MB."`
+	MetricsToken   string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
+	LogFormat      string `default:"text" help:"Format of the log on standard error: text or json."`
+	LogLevel       string `default:"info" help:"Least level that is logged: debug, info, warn or error."`
+}
+
+// Config is the settings, checked.
+type Config struct {
+	Listen       string
+	Base         destination.URL // without a trailing slash
+	DataDir      string
+	DatabaseURL  string
+	Proxies      visitor.Proxies
+	RateLimit    int
+	GeoIPFile    string
+	LogAddresses string
+	RestoreDays  int
+	CacheBytes   int64
+	SpoolBytes   int64
+	MetricsToken string
+	LogJSON      bool
+	LogLevel     slog.Level
+}
+
+// Secure reports whether the site is reached over HTTPS.
+func (c Config) Secure() bool { return strings.HasPrefix(c.Base.Text, "https://") }
+
+// checker gathers what is wrong, by flag.
+type checker []error
+
+func (c *checker) note(flag string, err error) {
+	if err != nil {
+		*c = append(*c, fmt.Errorf("--%s (%s): %w", flag, variable(flag), err))
+	}
+}
+
+func variable(flag string) string {
+	return "SHORTHOP_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+func (c *checker) number(flag, value string, least, most int) int {
+	number, err := strconv.Atoi(strings.TrimSpace(value))
+	if err != nil || number < least || number > most {
+		c.note(flag, fmt.Errorf("%q is not a whole number from %d to %d", value, least, most))
+	}
+	return number
+}
+
+func (c *checker) oneOf(flag, value string, allowed ...string) string {
+	for _, option := range allowed {
+		if strings.EqualFold(strings.TrimSpace(value), option) {
+			return option
+		}
+	}
+	c.note(flag, fmt.Errorf("%q is not one of %s", value, strings.Join(allowed, ", ")))
+	return allowed[0]
+}
+
+// secret prefers the flag or its variable, and else reads the file that <VARIABLE>_FILE names.
+func (c *checker) secret(flag, value string) string {
+	path := os.Getenv(variable(flag) + "_FILE")
+	if value != "" || path == "" {
+		return strings.TrimSpace(value)
+	}
+	content, err := os.ReadFile(path)
+	// Editors add a newline, and Windows ones a byte order mark.
+	value = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if err == nil && value == "" {
+		err = errors.New(path + " is empty")
+	}
+	if err != nil {
+		c.note(flag, fmt.Errorf("read %s_FILE: %w", variable(flag), err))
+	}
+	return value
+}
+
+// Check reports every wrong setting, by name.
+func (f Flags) Check() (Config, error) {
+	var check checker
+	config := Config{
+		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile,
+		DatabaseURL:  check.secret("database-url", f.DatabaseURL),
+		MetricsToken: check.secret("metrics-token", f.MetricsToken),
+		RateLimit:    check.number("rate-limit", f.RateLimit, 0, 1_000_000_000),
+		RestoreDays:  check.number("restore-days", f.RestoreDays, 1, 36500),
+		CacheBytes:   int64(check.number("cache-mb", f.CacheMB, 1, 1<<20)) << 20,
+		SpoolBytes:   int64(check.number("spool-mb", f.SpoolMB, 1, 1<<24)) << 20,
+		LogAddresses: check.oneOf("log-addresses", f.LogAddresses, clicks.AddressTruncated, clicks.AddressFull, clicks.AddressNone),
+		LogJSON:      check.oneOf("log-format", f.LogFormat, "text", "json") == "json",
+	}
+	check.note("log-level", config.LogLevel.UnmarshalText([]byte(check.oneOf("log-level", f.LogLevel, "debug", "info", "warn", "error"))))
+
+	ownURL, err := listenURL(f.Listen)
+	check.note("listen", err)
+	if f.BaseURL != "" {
+		config.Base, err = parseBase(f.BaseURL)
+		check.note("base-url", err)
+	} else if err == nil {
+		config.Base, err = parseBase(ownURL)
+		check.note("listen", err)
+	}
+	config.Proxies, err = visitor.ParseProxies(strings.Split(f.TrustedProxies, ","))
+	check.note("trusted-proxies", err)
+	if config.DatabaseURL != "" {
+		_, err = database.ParseMySQL(config.DatabaseURL)
+		check.note("database-url", err)
+	}
+	if f.GeoipFile != "" {
+		_, err = visitor.OpenCountries(f.GeoipFile)
+		check.note("geoip-file", err)
+	}
+	if info, err := os.Stat(f.DataDir); f.DataDir == "" || (err == nil && !info.IsDir()) {
+		check.note("data-dir", fmt.Errorf("%q is not a folder", f.DataDir))
+	}
+	return config, errors.Join(check...)
+}
+
+// LocalURL is where this machine reaches the server.
+func (c Config) LocalURL() string {
+	url, _ := listenURL(c.Listen) // Check has accepted it
+	return url
+}
+
+func listenURL(listen string) (string, error) {
+	host, port, err := net.SplitHostPort(listen)
+	if number, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || number == 0 {
+		return "", fmt.Errorf("%q is not a host and port, such as 127.0.0.1:8080 or :8080", listen)
+	}
+	if address, err := netip.ParseAddr(host); host == "" || (err == nil && address.IsUnspecified()) {
+		host = "localhost"
+	}
+	return "http://" + net.JoinHostPort(host, port), nil
+}
+
+func parseBase(raw string) (destination.URL, error) {
+	raw = strings.ToLower(strings.TrimRight(strings.TrimSpace(raw), "/"))
+	base, err := destination.Parse("", raw)
+	if _, rest, hasScheme := strings.Cut(raw, "://"); err != nil || !hasScheme || strings.ContainsAny(rest, "/?#") {
+		return base, errors.New("expected a scheme and host with no path, such as https://go.example.com")
+	}
+	return base, nil
+}

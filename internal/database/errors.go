@@ -1,0 +1,74 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/go-sql-driver/mysql"
+	"gorm.io/gorm"
+	"modernc.org/sqlite"
+	sqlitecode "modernc.org/sqlite/lib"
+)
+
+// MySQL's and MariaDB's error numbers.
+const (
+	tooManyConnections = 1040
+	shuttingDown       = 1053
+	tableFull          = 1114
+	lockWaitTimeout    = 1205
+	deadlock           = 1213
+	outOfRange         = 1264
+	readOnly           = 1290
+	interrupted        = 1317
+	incorrectValue     = 1366
+	tooLong            = 1406
+	connectionKilled   = 1927
+	checkViolated      = 3819
+	mariaCheckViolated = 4025
+)
+
+// IsUnavailable reports whether the same work may succeed later: the database
+// is away, locked, full or too slow.
+func IsUnavailable(err error) bool {
+	if _, isNetwork := errors.AsType[net.Error](err); isNetwork {
+		return true
+	}
+	return isAny(err, context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, mysql.ErrInvalidConn, sql.ErrTxDone, sql.ErrConnDone, io.ErrUnexpectedEOF) ||
+		isMySQL(err, tooManyConnections, shuttingDown, tableFull, lockWaitTimeout, deadlock, readOnly, interrupted, connectionKilled) ||
+		isSQLite(err, sqlitecode.SQLITE_BUSY, sqlitecode.SQLITE_LOCKED, sqlitecode.SQLITE_FULL, sqlitecode.SQLITE_IOERR, sqlitecode.SQLITE_INTERRUPT)
+}
+
+// IsRejected reports whether the database refused a row for its values, so
+// that sending it again cannot help.
+func IsRejected(err error) bool {
+	return errors.Is(err, gorm.ErrCheckConstraintViolated) ||
+		isMySQL(err, outOfRange, incorrectValue, tooLong, checkViolated, mariaCheckViolated) ||
+		isSQLite(err, sqlitecode.SQLITE_CONSTRAINT, sqlitecode.SQLITE_TOOBIG)
+}
+
+// IsDuplicate reports whether a unique key refused a row.
+func IsDuplicate(err error) bool { return errors.Is(err, gorm.ErrDuplicatedKey) }
+
+// IsMissing reports whether a query for one row found none.
+func IsMissing(err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) }
+
+func isDeadlock(err error) bool { return isMySQL(err, deadlock) }
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}
+
+func isMySQL(err error, numbers ...uint16) bool {
+	cause, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, cause.Number)
+}
+
+func isSQLite(err error, codes ...int) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && slices.Contains(codes, cause.Code()&0xff) // the high bits refine the primary code
+}

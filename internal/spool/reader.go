@@ -1,0 +1,112 @@
+package spool
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+)
+
+// Head is the oldest segment with something left to do.
+type Head struct {
+	ID int64
+	// Drained means that every record was acknowledged and no more will come.
+	Drained bool
+}
+
+// Head reports false when the reader has caught up.
+func (s *Spool) Head() (Head, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, seg := range s.segments {
+		if seg.read < seg.used || seg.sealed {
+			return Head{ID: seg.id, Drained: seg.read >= seg.used}, true
+		}
+	}
+	return Head{}, false
+}
+
+// Batch is a run of records from one segment.
+type Batch struct {
+	Segment int64
+	End     int64 // the position after the last record
+	Records []Record
+	Damaged int  // places where broken bytes were skipped
+	More    bool // the limit was reached
+}
+
+func (s *Spool) segment(id int64) *segment {
+	return s.segments[slices.IndexFunc(s.segments, func(seg *segment) bool { return seg.id == id })]
+}
+
+// Read returns up to limit records of a segment, from a position that the
+// reader keeps. The spool keeps none, so that the position can commit together
+// with whatever the reader makes of the records.
+func (s *Spool) Read(id, position int64, limit int) (Batch, error) {
+	s.mu.Lock()
+	seg := s.segment(id)
+	used := seg.used
+	s.mu.Unlock()
+	// A power cut can leave a file shorter than what was read from it.
+	batch := Batch{Segment: id, End: max(position, used)}
+	if position >= used {
+		return batch, nil
+	}
+	data, err := readAt(seg.path, position, used-position)
+	if err != nil {
+		return Batch{}, err
+	}
+	var scanned int
+	batch.Records, scanned, batch.Damaged = scan(data, id+position, limit)
+	if batch.More = scanned < len(data); batch.More {
+		batch.End = position + int64(scanned)
+	} else if int64(len(data)) < used-position && batch.Damaged == 0 {
+		batch.Damaged = 1 // the file was cut or removed under us
+	}
+	return batch, nil
+}
+
+// readAt returns fewer bytes when the file is short or missing.
+func readAt(path string, position, length int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := make([]byte, length)
+	n, err := file.ReadAt(data, position)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+// Acknowledge notes that batch is safely stored elsewhere, and reports its damage.
+func (s *Spool) Acknowledge(batch Batch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seg := s.segment(batch.Segment)
+	seg.read = min(batch.End, seg.used)
+	if batch.Damaged > 0 {
+		s.damaged += uint64(batch.Damaged)
+		s.log.Error("skipped damaged records in the spool", "file", seg.path, "places", batch.Damaged)
+	}
+}
+
+// Remove deletes a drained segment.
+func (s *Spool) Remove(id int64) error {
+	s.mu.Lock()
+	seg := s.segment(id)
+	s.mu.Unlock()
+	if err := seg.remove(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.segments = slices.DeleteFunc(s.segments, func(other *segment) bool { return other == seg })
+	return nil
+}

@@ -1,0 +1,116 @@
+package spool
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/edsrzf/mmap-go"
+)
+
+// nameFormat holds a segment's place in line and its id.
+const nameFormat = "%012d-%016x.spool"
+
+// segment is one file of records.
+type segment struct {
+	id   int64
+	path string
+
+	// Guarded by Spool.mu.
+	used, read int64
+	sealed     bool // whole, synced and unmapped
+
+	file   *os.File
+	mapped mmap.MMap
+}
+
+// createSegment fills a new file with zeros before mapping it. A full disk
+// then shows here as an error, and not later as a fault in the middle of a redirect.
+func createSegment(dir string, sequence int64, size int) (_ *segment, err error) {
+	var random [8]byte
+	rand.Read(random[:])
+	s := &segment{id: int64(binary.LittleEndian.Uint64(random[:]) >> 2)} // leaves room to add a position
+	s.path = filepath.Join(dir, fmt.Sprintf(nameFormat, sequence, s.id))
+	if s.file, err = os.OpenFile(s.path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.file.Close(), os.Remove(s.path))
+		}
+	}()
+	zeros := make([]byte, min(size, 64<<10))
+	for left := size; left > 0; left -= len(zeros) {
+		if _, err := s.file.Write(zeros[:min(left, len(zeros))]); err != nil {
+			return nil, err
+		}
+	}
+	if err := syncDir(dir); err != nil {
+		return nil, err
+	}
+	if s.mapped, err = mmap.Map(s.file, mmap.RDWR, 0); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// write reports false when the page could not be written: an I/O error, or a
+// full disk on a copy-on-write file system, arrives as a memory fault.
+func (s *segment) write(record []byte) (written bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { written = recover() == nil }()
+	putFrame(s.mapped[s.used:], s.id+s.used, record)
+	s.used += int64(headerSize + len(record))
+	return true
+}
+
+// seal syncs the segment and cuts off its unused room. Nothing appends to it any more.
+func (s *segment) seal() error {
+	return errors.Join(s.mapped.Flush(), s.mapped.Unmap(), s.file.Truncate(s.used), s.file.Close())
+}
+
+// findSegments lists the files that earlier runs left, oldest first, and the next free sequence number.
+func findSegments(dir string) (found []*segment, next int64, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, entry := range entries {
+		var sequence, id int64
+		if _, err := fmt.Sscanf(entry.Name(), nameFormat, &sequence, &id); err != nil || entry.Name() != fmt.Sprintf(nameFormat, sequence, id) {
+			continue
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return nil, 0, err
+		}
+		found = append(found, &segment{id: id, path: filepath.Join(dir, entry.Name()), used: info.Size(), sealed: true})
+		next = sequence + 1
+	}
+	return found, next, nil
+}
+
+func (s *segment) remove() error {
+	if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return syncDir(filepath.Dir(s.path))
+}
+
+// syncDir makes the creation or removal of a file survive a power cut.
+func syncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a folder, and journals its changes
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

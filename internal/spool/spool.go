@@ -1,0 +1,231 @@
+// Package spool is a queue of records on disk, with many writers and one reader.
+//
+// A record is copied into a memory-mapped file, so it belongs to the operating
+// system when Append returns, and survives the death of the process. Files are
+// synced twice a second, which bounds what a power cut can take.
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxSegmentBytes = 8 << 20
+	syncEvery       = 500 * time.Millisecond
+	// maxSegmentAge bounds how long a read record, with its full client
+	// address, stays on the disk of a quiet server.
+	maxSegmentAge = time.Minute
+)
+
+var errFull = errors.New("the spool is at its size limit")
+
+// Spool is the queue. One process at a time may open its folder.
+type Spool struct {
+	dir          string
+	segmentBytes int
+	maxBytes     int64
+	log          *slog.Logger
+
+	mu       sync.Mutex
+	segments []*segment // oldest first; all that hold records, and the active one
+	active   *segment
+	since    time.Time // when active got its first record
+	spare    *segment  // made ahead, so that Append need not wait for the disk
+	sequence int64
+	failure  error // why no segment could be made; only the keeper tries again
+	dropped  uint64
+	damaged  uint64
+
+	keeping sync.Mutex // held while segments are synced or sealed
+	wake    chan struct{}
+	closing chan struct{}
+	closed  sync.WaitGroup
+}
+
+// Open takes over what dir holds, and starts a new segment. A full disk is no
+// error: the spool then drops records until there is room.
+func Open(dir string, maxBytes int64, log *slog.Logger) (*Spool, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the spool folder: %w", err)
+	}
+	s := &Spool{
+		dir: dir, maxBytes: maxBytes, segmentBytes: int(min(maxSegmentBytes, maxBytes/4)), log: log,
+		wake: make(chan struct{}, 1), closing: make(chan struct{}),
+	}
+	var err error
+	if s.segments, s.sequence, err = findSegments(dir); err != nil {
+		return nil, fmt.Errorf("read the spool folder: %w", err)
+	}
+	s.prepareSpare()
+	s.closed.Go(s.keep)
+	return s, nil
+}
+
+// Append queues record, which has 1 to MaxRecord bytes. It reports false, and
+// counts a drop, when the disk or the spool is full.
+func (s *Spool) Append(record []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.active == nil || int(s.active.used)+headerSize+len(record) > s.segmentBytes {
+		s.rotate()
+	}
+	if s.active == nil || len(record) > MaxRecord || !s.active.write(record) {
+		s.dropped++
+		return false
+	}
+	return true
+}
+
+func (s *Spool) rotate() {
+	if s.spare == nil && s.failure == nil {
+		// The keeper is late. Waiting for the disk beats dropping the record.
+		var err error
+		if err = s.checkRoom(); err == nil {
+			s.spare, err = createSegment(s.dir, s.nextSequence(), s.segmentBytes)
+		}
+		s.noteFailure(err)
+	}
+	if s.active, s.spare = s.spare, nil; s.active == nil {
+		return
+	}
+	s.segments, s.since = append(s.segments, s.active), time.Now()
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Spool) nextSequence() int64 {
+	s.sequence++
+	return s.sequence - 1
+}
+
+func (s *Spool) checkRoom() error {
+	size := int64(s.segmentBytes)
+	for _, seg := range s.segments {
+		if seg.sealed {
+			size += seg.used
+		} else {
+			size += int64(s.segmentBytes)
+		}
+	}
+	if size > s.maxBytes {
+		return errFull
+	}
+	return nil
+}
+
+func (s *Spool) noteFailure(err error) {
+	if err != nil && s.failure == nil {
+		s.log.Error("the spool has no room for a new segment; redirects go on, and clicks that do not fit are dropped", "error", err)
+	} else if err == nil && s.failure != nil {
+		s.log.Info("the spool has room again", "dropped", s.dropped)
+	}
+	s.failure = err
+}
+
+// keep does the slow work off the writers' path.
+func (s *Spool) keep() {
+	ticker := time.NewTicker(syncEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.closing:
+			return
+		case <-s.wake:
+		case <-ticker.C:
+		}
+		s.prepareSpare()
+		if err := s.sync(maxSegmentAge); err != nil {
+			s.log.Error("cannot sync the spool", "error", err)
+		}
+	}
+}
+
+func (s *Spool) prepareSpare() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.spare != nil {
+		return
+	}
+	err := s.checkRoom()
+	if err == nil {
+		sequence := s.nextSequence()
+		s.mu.Unlock()
+		spare, createErr := createSegment(s.dir, sequence, s.segmentBytes)
+		s.mu.Lock()
+		s.spare, err = spare, createErr // rotate uses at once any that it makes
+	}
+	s.noteFailure(err)
+}
+
+// sync writes the active segment to the disk, or retires it when it is older
+// than maxAge, and seals those that are retired.
+func (s *Spool) sync(maxAge time.Duration) error {
+	s.keeping.Lock()
+	defer s.keeping.Unlock()
+	s.mu.Lock()
+	// With no spare, the active segment is kept: its room may be all there is.
+	if maxAge == 0 || (s.spare != nil && time.Since(s.since) >= maxAge) {
+		s.active = nil
+	}
+	active := s.active
+	retired := slices.DeleteFunc(slices.Clone(s.segments), func(seg *segment) bool { return seg.sealed || seg == active })
+	s.mu.Unlock()
+
+	var errs []error
+	for _, seg := range retired {
+		errs = append(errs, seg.seal())
+		s.mu.Lock()
+		seg.sealed = true
+		s.mu.Unlock()
+	}
+	if active != nil {
+		errs = append(errs, active.mapped.Flush())
+	}
+	return errors.Join(errs...)
+}
+
+// Seal syncs and ends the active segment, so that it can be removed once read.
+func (s *Spool) Seal() error { return s.sync(0) }
+
+// Close syncs everything. Later records are dropped.
+func (s *Spool) Close() error {
+	close(s.closing)
+	s.closed.Wait()
+	s.mu.Lock()
+	spare := s.spare
+	s.spare, s.failure = nil, os.ErrClosed
+	s.mu.Unlock()
+	err := s.Seal()
+	if spare != nil {
+		err = errors.Join(err, spare.seal(), spare.remove())
+	}
+	return err
+}
+
+// Stats describe the spool. The counts run from when it was opened.
+type Stats struct {
+	BacklogBytes int64 // appended and not yet acknowledged
+	MaxBytes     int64
+	Dropped      uint64 // records that found no room
+	Damaged      uint64 // places where reading skipped broken bytes
+	Full         bool   // no new segment can be made
+}
+
+// Stats reports the spool's state.
+func (s *Spool) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stats := Stats{MaxBytes: s.maxBytes, Dropped: s.dropped, Damaged: s.damaged, Full: s.failure != nil}
+	for _, seg := range s.segments {
+		stats.BacklogBytes += seg.used - seg.read
+	}
+	return stats
+}

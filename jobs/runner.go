@@ -1,0 +1,231 @@
+// Package jobs runs background work on a schedule. A lease in the database
+// lets only one server run a job at a time. The package alone writes the jobs table.
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/clock"
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/audit"
+	"shorthop/models/fault"
+	"shorthop/models/text"
+)
+
+const (
+	checkEvery = 5 * time.Second
+	// A job whose server died is free again after leaseFor.
+	leaseFor   = 20 * time.Second
+	renewEvery = 5 * time.Second
+	retryAfter = 5 * time.Minute
+	maxResult  = 1000
+)
+
+// Job is work that repeats. It must be safe to kill and to run again.
+type Job struct {
+	Name    string
+	Purpose string
+	Every   time.Duration
+	// Run returns a sentence on what it did.
+	Run func(ctx context.Context) (string, error)
+}
+
+// State is a job's lease and last run.
+type State struct {
+	Name       string `gorm:"primaryKey"`
+	LeaseOwner string
+	LeaseUntil *time.Time
+	StartedAt  *time.Time
+	FinishedAt *time.Time // nil while it runs, after a kill, and once asked to run now
+	Failed     bool
+	Result     string
+
+	Purpose string `gorm:"-"`
+	Running bool   `gorm:"-"`
+}
+
+// TableName is for GORM.
+func (State) TableName() string { return "jobs" }
+
+// Runner runs jobs.
+type Runner struct {
+	DB    *database.DB
+	Clock *clock.Clock
+	Audit *audit.Log
+	Log   *slog.Logger
+	Jobs  []Job
+}
+
+// Run starts each job when it is due, until ctx ends.
+func (r *Runner) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	for _, job := range r.Jobs {
+		loops.Go(func() {
+			for clock.Sleep(ctx, checkEvery) {
+				if _, _, err := r.attempt(ctx, job, false); err != nil && !database.IsUnavailable(err) {
+					r.Log.Error("job failed", "job", job.Name, "error", err)
+				}
+			}
+		})
+	}
+	loops.Wait()
+}
+
+// RunNow runs a job here and returns its result. While another process holds
+// the job, it waits for its turn.
+func (r *Runner) RunNow(ctx context.Context, name string) (string, error) {
+	job, err := r.find(name)
+	if err != nil {
+		return "", err
+	}
+	for {
+		if result, ran, err := r.attempt(ctx, job, true); ran || err != nil {
+			return result, err
+		}
+		if !clock.Sleep(ctx, 250*time.Millisecond) {
+			return "", ctx.Err()
+		}
+	}
+}
+
+// Request makes a job due, so that a server starts it within a few seconds.
+func (r *Runner) Request(ctx context.Context, actor access.Actor, name string) error {
+	if err := actor.RequireAdmin(); err != nil {
+		return err
+	}
+	if _, err := r.find(name); err != nil {
+		return err
+	}
+	return r.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := tx.Model(&State{}).Where("name = ?", name).Update("finished_at", nil).Error; err != nil {
+			return err
+		}
+		return r.Audit.Record(tx, actor, "job.run", name, "")
+	})
+}
+
+func (r *Runner) find(name string) (Job, error) {
+	var names []string
+	for _, job := range r.Jobs {
+		if job.Name == name {
+			return job, nil
+		}
+		names = append(names, job.Name)
+	}
+	return Job{}, fault.New(fault.NotFound, "not_found", "There is no such job. The jobs are: "+strings.Join(names, ", ")+".")
+}
+
+// States returns each job's last run.
+func (r *Runner) States(ctx context.Context, actor access.Actor) ([]State, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	var stored []State
+	if err := r.DB.Read(ctx).Find(&stored).Error; err != nil {
+		return nil, err
+	}
+	states := make([]State, len(r.Jobs))
+	for i, job := range r.Jobs {
+		if at := slices.IndexFunc(stored, func(s State) bool { return s.Name == job.Name }); at >= 0 {
+			states[i] = stored[at]
+		}
+		states[i].Name, states[i].Purpose, states[i].Running = job.Name, job.Purpose, states[i].leased(r.Clock.Now())
+	}
+	return states, nil
+}
+
+func (s State) leased(now time.Time) bool { return s.LeaseUntil != nil && s.LeaseUntil.After(now) }
+
+func (s State) due(job Job, now time.Time) bool {
+	wait := job.Every
+	if s.Failed {
+		wait = min(wait, retryAfter)
+	}
+	return s.FinishedAt == nil || !s.FinishedAt.Add(wait).After(now)
+}
+
+// attempt runs job unless another process holds it, or it is neither due nor forced.
+func (r *Runner) attempt(ctx context.Context, job Job, force bool) (result string, ran bool, err error) {
+	owner := rand.Text()
+	if won, err := r.acquire(ctx, job, owner, force); !won || err != nil {
+		return "", false, err
+	}
+	running, stop := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		defer stop() // without the lease, another server may start the job
+		for clock.Sleep(running, renewEvery) && r.update(running, job, owner, map[string]any{"lease_until": r.Clock.Now().Add(leaseFor)}) == nil {
+		}
+	})
+	result, err = runSafely(running, job)
+	stop()
+	renewing.Wait()
+
+	outcome := map[string]any{"lease_until": nil, "finished_at": r.Clock.Now(), "failed": err != nil, "result": result}
+	if ctx.Err() != nil {
+		outcome = map[string]any{"lease_until": nil} // a shutdown leaves it due
+	} else if err != nil {
+		outcome["result"] = text.Clip(err.Error(), maxResult)
+	}
+	return result, true, errors.Join(err, r.update(context.WithoutCancel(ctx), job, owner, outcome))
+}
+
+// runSafely keeps a bug in a job from ending the redirects.
+func runSafely(ctx context.Context, job Job) (result string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return job.Run(ctx)
+}
+
+func (r *Runner) acquire(ctx context.Context, job Job, owner string, force bool) (won bool, err error) {
+	ctx, cancel := r.DB.Guard(ctx, leaseFor)
+	defer cancel()
+	now := r.Clock.Now()
+	free := func(tx *gorm.DB) (bool, error) {
+		var state State
+		err := tx.Where("name = ?", job.Name).Limit(1).Find(&state).Error
+		return err == nil && !state.leased(now) && (force || state.due(job, now)), err
+	}
+	// Most checks end here, without a write.
+	if won, err = free(r.DB.Read(ctx)); !won {
+		return false, err
+	}
+	err = r.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		if err := database.InsertIfAbsent(tx, &State{Name: job.Name}); err != nil {
+			return err
+		}
+		if won, err = free(database.Locked(tx)); !won {
+			return err
+		}
+		return tx.Model(&State{}).Where("name = ?", job.Name).
+			Updates(map[string]any{"lease_owner": owner, "lease_until": now.Add(leaseFor), "started_at": now, "finished_at": nil}).Error
+	})
+	return won, err
+}
+
+// update writes to the job's row for as long as owner holds it.
+func (r *Runner) update(ctx context.Context, job Job, owner string, values map[string]any) error {
+	ctx, cancel := r.DB.Guard(ctx, leaseFor-2*renewEvery)
+	defer cancel()
+	return r.DB.Write(ctx, func(tx *gorm.DB) error {
+		result := tx.Model(&State{}).Where("name = ? AND lease_owner = ?", job.Name, owner).Updates(values)
+		if result.Error == nil && result.RowsAffected == 0 {
+			return errors.New("another server took over the job")
+		}
+		return result.Error
+	})
+}

@@ -1,0 +1,67 @@
+-- The SQLite twin of mysql/00002_links.sql.
+-- +goose Up
+CREATE TABLE links (
+  id            INTEGER NOT NULL PRIMARY KEY,
+  workspace_id  INTEGER NOT NULL,
+  creator_id    INTEGER NOT NULL,
+  domain_id     INTEGER NOT NULL,
+  code          TEXT NOT NULL,
+  former_codes  TEXT NOT NULL,
+  url           TEXT NOT NULL,
+  host          TEXT NOT NULL,
+  reuse_hash    INTEGER NOT NULL,
+  title         TEXT NOT NULL,
+  search_text   TEXT NOT NULL,
+  forward_query BOOLEAN NOT NULL,
+  paused        BOOLEAN NOT NULL,
+  purged        BOOLEAN NOT NULL,
+  expires_at    DATETIME NULL,
+  deleted_at    DATETIME NULL,
+  cleanup_from  DATETIME NULL,
+  created_at    DATETIME NOT NULL,
+  updated_at    DATETIME NOT NULL
+);
+CREATE INDEX links_by_workspace ON links (workspace_id, id);
+CREATE INDEX links_by_reuse ON links (reuse_hash);
+CREATE INDEX links_by_cleanup ON links (cleanup_from);
+
+CREATE TABLE codes (
+  hash         INTEGER NOT NULL,
+  domain_id    INTEGER NOT NULL,
+  code         TEXT NOT NULL,
+  spelling     TEXT NOT NULL,
+  alias        BOOLEAN NOT NULL,
+  link_id      INTEGER NOT NULL,
+  workspace_id INTEGER NOT NULL,
+  PRIMARY KEY (hash, domain_id, code)
+) WITHOUT ROWID;
+
+CREATE TABLE id_workers (
+  number         INTEGER NOT NULL PRIMARY KEY,
+  reserved_until INTEGER NOT NULL
+);
+
+CREATE TABLE blocks (
+  id         INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+  kind       TEXT NOT NULL,
+  value      TEXT NOT NULL,
+  reason     TEXT NOT NULL,
+  created_at DATETIME NOT NULL
+);
+CREATE UNIQUE INDEX blocks_by_value ON blocks (kind, value);
+
+CREATE TABLE changes (
+  id         INTEGER NOT NULL PRIMARY KEY,
+  kind       TEXT NOT NULL,
+  domain_id  INTEGER NOT NULL,
+  code       TEXT NOT NULL,
+  created_at DATETIME NOT NULL
+);
+CREATE INDEX changes_by_time ON changes (created_at);
+
+CREATE TABLE change_counter (
+  id      INTEGER NOT NULL PRIMARY KEY,
+  last_id INTEGER NOT NULL
+);
+
+INSERT INTO change_counter (id, last_id) VALUES (1, 0);

@@ -1,0 +1,60 @@
+-- The SQLite twin of mysql/00003_clicks.sql.
+-- +goose Up
+CREATE TABLE access_log (
+  link_id      INTEGER NOT NULL,
+  at_ms        INTEGER NOT NULL,
+  id           INTEGER NOT NULL,
+  day          INTEGER NOT NULL,
+  workspace_id INTEGER NOT NULL,
+  code         TEXT NOT NULL,
+  address      TEXT NOT NULL,
+  country      TEXT NOT NULL,
+  agent_id     INTEGER NOT NULL,
+  device       TEXT NOT NULL,
+  os           TEXT NOT NULL,
+  browser      TEXT NOT NULL,
+  language     TEXT NOT NULL,
+  referrer     TEXT NOT NULL,
+  source       TEXT NOT NULL,
+  utm_source   TEXT NOT NULL,
+  utm_medium   TEXT NOT NULL,
+  utm_campaign TEXT NOT NULL,
+  utm_term     TEXT NOT NULL,
+  utm_content  TEXT NOT NULL,
+  variant      INTEGER NOT NULL,
+  qr           BOOLEAN NOT NULL,
+  visitor      INTEGER NOT NULL,
+  bot          TEXT NOT NULL,
+  PRIMARY KEY (link_id, at_ms, id)
+) WITHOUT ROWID;
+CREATE INDEX access_log_by_day ON access_log (day, workspace_id, at_ms);
+
+CREATE TABLE link_days (
+  link_id INTEGER NOT NULL,
+  day     INTEGER NOT NULL,
+  clicks  INTEGER NOT NULL,
+  bots    INTEGER NOT NULL,
+  tally   BLOB NOT NULL,
+  PRIMARY KEY (link_id, day)
+);
+
+CREATE TABLE link_totals (
+  link_id INTEGER NOT NULL PRIMARY KEY,
+  clicks  INTEGER NOT NULL,
+  bots    INTEGER NOT NULL
+);
+
+CREATE TABLE user_agents (
+  id    INTEGER NOT NULL PRIMARY KEY,
+  agent TEXT NOT NULL
+);
+
+CREATE TABLE visitor_salts (
+  day  INTEGER NOT NULL PRIMARY KEY,
+  salt TEXT NOT NULL
+);
+
+CREATE TABLE spool_checkpoints (
+  segment_id INTEGER NOT NULL PRIMARY KEY,
+  position   INTEGER NOT NULL
+);

@@ -1,0 +1,51 @@
+// Package access says who is acting, and what they may do.
+package access
+
+import (
+	"time"
+
+	"shorthop/models/fault"
+)
+
+// Role is a member's standing in a workspace.
+type Role string
+
+// Owner may do everything in a workspace.
+const Owner Role = "owner"
+
+// Actor is who an operation runs for. The zero value is a stranger.
+type Actor struct {
+	UserID      int64
+	Email       string
+	Admin       bool
+	WorkspaceID int64
+	Role        Role
+	Sample      bool // the workspace holds generated sample data
+	Zone        *time.Location
+}
+
+// Operator is whoever runs a command on the server. Holding the database's
+// address already gives them every right.
+func Operator() Actor { return Actor{Email: "command line", Admin: true, Zone: time.UTC} }
+
+// SignedIn reports whether the actor is a user.
+func (a Actor) SignedIn() bool { return a.UserID != 0 }
+
+// RequireMember refuses anyone who is not in a workspace.
+func (a Actor) RequireMember() error {
+	if a.Role == "" {
+		return fault.New(fault.Unauthenticated, "unauthenticated", "Sign in first.")
+	}
+	return nil
+}
+
+// RequireAdmin refuses anyone who does not administer the instance.
+func (a Actor) RequireAdmin() error {
+	if a.Admin {
+		return nil
+	}
+	if err := a.RequireMember(); err != nil {
+		return err
+	}
+	return fault.New(fault.Forbidden, "forbidden", "Only an admin can do this.")
+}

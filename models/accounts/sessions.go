@@ -1,0 +1,77 @@
+package accounts
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/models/access"
+)
+
+// SessionLifetime is how long a sign-in lasts.
+const SessionLifetime = 30 * 24 * time.Hour
+
+type session struct {
+	TokenHash string
+	UserID    int64
+	Data      string
+	CreatedAt time.Time
+	ExpiresAt time.Time
+}
+
+// StartSession signs a user in, and returns the token for their cookie.
+func (s *Service) StartSession(ctx context.Context, userID int64) (string, error) {
+	token, now := rand.Text(), s.clock.Now()
+	return token, s.db.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Create(&session{TokenHash: hashToken(token), UserID: userID, CreatedAt: now, ExpiresAt: now.Add(SessionLifetime)}).Error
+	})
+}
+
+// Session returns who holds token and the data saved with it. An unknown or
+// expired token gives a stranger.
+func (s *Service) Session(ctx context.Context, token string) (actor access.Actor, data string, err error) {
+	var row session
+	err = s.db.Read(ctx).Where("token_hash = ? AND expires_at > ?", hashToken(token), s.clock.Now()).Limit(1).Find(&row).Error
+	if err != nil || row.UserID == 0 {
+		return access.Actor{}, "", err
+	}
+	user, err := userByID(s.db.Read(ctx), row.UserID)
+	if err != nil {
+		return access.Actor{}, "", err
+	}
+	actor, err = actorIn(s.db.Read(ctx), user, user.WorkspaceID)
+	return actor, row.Data, err
+}
+
+// SaveSessionData never creates a row, so it cannot revive a revoked session.
+func (s *Service) SaveSessionData(ctx context.Context, token, data string) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Model(&session{}).Where("token_hash = ?", hashToken(token)).Update("data", data).Error
+	})
+}
+
+// EndSession revokes one token.
+func (s *Service) EndSession(ctx context.Context, token string) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Where("token_hash = ?", hashToken(token)).Delete(&session{}).Error
+	})
+}
+
+// EndSessions signs the actor out on every device.
+func (s *Service) EndSessions(ctx context.Context, actor access.Actor) error {
+	if err := actor.RequireMember(); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error { return endSessions(tx, actor.UserID) })
+}
+
+func endSessions(tx *gorm.DB, userID int64) error {
+	return tx.Where("user_id = ?", userID).Delete(&session{}).Error
+}
+
+// PruneSessions removes the expired ones.
+func (s *Service) PruneSessions(ctx context.Context) (int64, error) {
+	return s.db.DeleteAll(ctx, "sessions", "token_hash", "expires_at <= ?", s.clock.Now())
+}

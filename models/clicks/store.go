@@ -1,0 +1,159 @@
+package clicks
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+)
+
+// linkDay is the clicks of one link on one UTC day.
+type linkDay struct {
+	link, day int64
+	clicks    []Click
+	stored    string // its tally so far
+}
+
+func compareClicks(a, b Click) int {
+	return cmp.Or(cmp.Compare(a.LinkID, b.LinkID), cmp.Compare(a.AtMs, b.AtMs), cmp.Compare(a.ID, b.ID))
+}
+
+// store writes clicks, which are sorted by their key, and their rollups. In
+// that order they land on neighbouring pages, and servers take locks in the same order.
+func store(tx *gorm.DB, clicks []Click) error {
+	insert := logInsert()
+	var values []any
+	for chunk := range slices.Chunk(clicks, database.BatchSize) {
+		values = values[:0]
+		for i := range chunk {
+			values = chunk[i].appendRow(values)
+		}
+		if err := insert.Exec(tx, values); err != nil {
+			return err
+		}
+	}
+	for days := range slices.Chunk(splitByLinkDay(clicks), database.BatchSize) {
+		if err := rollUp(tx, days); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func splitByLinkDay(clicks []Click) []linkDay {
+	var days []linkDay
+	for start, end := 0, 0; start < len(clicks); start = end {
+		link, day := clicks[start].LinkID, clicks[start].Day()
+		for end < len(clicks) && clicks[end].LinkID == link && clicks[end].Day() == day {
+			end++
+		}
+		days = append(days, linkDay{link: link, day: day, clicks: clicks[start:end]})
+	}
+	return days
+}
+
+func (d *linkDay) counts() (people, bots int64) {
+	for i := range d.clicks {
+		if d.clicks[i].Bot != "" {
+			bots++
+		}
+	}
+	return int64(len(d.clicks)) - bots, bots
+}
+
+func rollUp(tx *gorm.DB, days []linkDay) error {
+	counted := []string{"clicks", "bots"}
+	values := make([]any, 0, 5*len(days))
+	for i := range days {
+		people, bots := days[i].counts()
+		values = append(values, days[i].link, people, bots)
+	}
+	// This goes first, because a link's total is also the lock on its tallies:
+	// a day that has no row yet could not be locked itself.
+	totals := database.Bulk{Table: "link_totals", Columns: []string{"link_id", "clicks", "bots"}, Key: []string{"link_id"}, Add: counted}
+	if err := totals.Exec(tx, values); err != nil {
+		return err
+	}
+	if err := readTallies(tx, days); err != nil {
+		return err
+	}
+	values = values[:0]
+	tally := Tally{}
+	for i := range days {
+		merged, err := days[i].merge(tx, tally)
+		if err != nil {
+			return err
+		}
+		people, bots := days[i].counts()
+		values = append(values, days[i].link, days[i].day, people, bots, merged)
+	}
+	return database.Bulk{
+		Table: "link_days", Columns: []string{"link_id", "day", "clicks", "bots", "tally"},
+		Key: []string{"link_id", "day"}, Add: counted, Set: []string{"tally"},
+	}.Exec(tx, values)
+}
+
+// merge returns the day's new tally. scratch saves making a map for each day.
+func (d *linkDay) merge(tx *gorm.DB, scratch Tally) ([]byte, error) {
+	clear(scratch)
+	for i := range d.clicks {
+		scratch.Add(&d.clicks[i])
+	}
+	merged, err := scratch.mergeInto(d.stored)
+	if !errors.Is(err, errBadTally) {
+		return merged, err
+	}
+	// A damaged rollup must not hold up every other click. The log already has the new ones.
+	clear(scratch)
+	if err := Each(InRange(tx, d.link, d.day*DayMillis, (d.day+1)*DayMillis), scratch.Add); err != nil {
+		return nil, err
+	}
+	return scratch.mergeInto("")
+}
+
+func readTallies(tx *gorm.DB, days []linkDay) error {
+	byDay := map[int64]map[int64]*linkDay{}
+	for i := range days {
+		if byDay[days[i].day] == nil {
+			byDay[days[i].day] = map[int64]*linkDay{}
+		}
+		byDay[days[i].day][days[i].link] = &days[i]
+	}
+	for day, byLink := range byDay {
+		linkIDs := make([]int64, 0, len(byLink))
+		for link := range byLink {
+			linkIDs = append(linkIDs, link)
+		}
+		query := tx.Table("link_days").Where("day = ? AND link_id IN ?", day, database.Numbers(linkIDs))
+		err := eachDay(query, func(rollup Rollup) error {
+			byLink[rollup.LinkID].stored = rollup.Tally
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withoutStored drops the clicks that access_log already has. The checkpoint
+// makes that rare: it takes a spool put back from a copy after it was drained.
+func withoutStored(tx *gorm.DB, clicks []Click) ([]Click, error) {
+	var fresh []Click
+	for _, day := range splitByLinkDay(clicks) {
+		var ids []int64
+		first, last := day.clicks[0].AtMs, day.clicks[len(day.clicks)-1].AtMs
+		if err := InRange(tx, day.link, first, last+1).Order("id").Pluck("id", &ids).Error; err != nil {
+			return nil, err
+		}
+		for _, click := range day.clicks {
+			if _, stored := slices.BinarySearch(ids, click.ID); !stored {
+				fresh = append(fresh, click)
+			}
+		}
+	}
+	return fresh, nil
+}

@@ -1,0 +1,158 @@
+package clicks
+
+import (
+	"encoding/binary"
+	"errors"
+	"strconv"
+
+	"shorthop/internal/visitor"
+)
+
+// Dimension is one way to break clicks down. The numbers are stored, so new
+// ones go at the end.
+type Dimension uint8
+
+// The first three count by quarter of an hour: the value is one byte, the
+// quarter's number in its UTC day. BotKind and PreviewedIn count bots' hits,
+// and the others people's clicks.
+const (
+	ClicksAt Dimension = iota + 1
+	BotsAt
+	ScansAt
+	Country
+	Device
+	OS
+	Browser
+	Language
+	Referrer
+	Source
+	UTMSource
+	UTMMedium
+	UTMCampaign
+	UTMTerm
+	UTMContent
+	Variant
+	BotKind
+	PreviewedIn
+	dimensionEnd
+)
+
+const (
+	// MaxValues is how many distinct values one dimension keeps for one link
+	// and day. Visitors choose referrers and UTM values, so there must be a limit.
+	MaxValues = 250
+	// Overflow stands for the values that came after the first MaxValues. No
+	// real value has a control character.
+	Overflow = "\x00"
+
+	tallyVersion = 1
+)
+
+var errBadTally = errors.New("a stored rollup is damaged")
+
+// Key is one value of one dimension.
+type Key struct {
+	Dimension Dimension
+	Value     string
+}
+
+// Tally counts the clicks of one UTC day. Unknown values are left out: they
+// are what remains of the total.
+//
+// A whole tally is stored in one row, so a click costs one rollup write where
+// a row per dimension would cost a dozen. The stored form is a version byte,
+// then for each count its dimension, its value's length, the value, and a uvarint.
+type Tally map[Key]int64
+
+// Add counts one click.
+func (t Tally) Add(c *Click) {
+	quarter := string(rune(c.AtMs % DayMillis / QuarterMillis))
+	if c.Bot != "" {
+		t[Key{BotsAt, quarter}]++
+		t[Key{BotKind, c.Bot}]++
+		if c.Bot == visitor.Preview {
+			t[Key{PreviewedIn, c.Source}]++
+		}
+		return
+	}
+	t[Key{ClicksAt, quarter}]++
+	if c.QR {
+		t[Key{ScansAt, quarter}]++
+	}
+	if c.Variant != 0 {
+		t[Key{Variant, strconv.FormatInt(c.Variant, 10)}]++
+	}
+	for _, key := range [...]Key{
+		{Country, c.Country}, {Device, c.Device}, {OS, c.OS}, {Browser, c.Browser}, {Language, c.Language},
+		{Referrer, c.Referrer}, {Source, c.Source}, {UTMSource, c.UTMSource}, {UTMMedium, c.UTMMedium},
+		{UTMCampaign, c.UTMCampaign}, {UTMTerm, c.UTMTerm}, {UTMContent, c.UTMContent},
+	} {
+		if key.Value != "" {
+			t[key]++
+		}
+	}
+}
+
+// IsTime reports whether the key is a quarter of an hour.
+func (k Key) IsTime() bool { return k.Dimension <= ScansAt }
+
+// Millis is when a time key's quarter starts, on a day.
+func (k Key) Millis(day int64) int64 { return day*DayMillis + int64(k.Value[0])*QuarterMillis }
+
+// EachCount calls visit for every count in a stored tally. Empty is valid.
+func EachCount(stored string, visit func(Key, int64)) error {
+	if stored == "" {
+		return nil
+	}
+	if stored[0] != tallyVersion {
+		return errBadTally
+	}
+	for rest := stored[1:]; rest != ""; {
+		if len(rest) < 3 || len(rest) < 3+int(rest[1]) {
+			return errBadTally
+		}
+		end := 2 + int(rest[1])
+		key := Key{Dimension(rest[0]), rest[2:end]}
+		count, size := binary.Uvarint([]byte(rest[end:min(len(rest), end+binary.MaxVarintLen64)]))
+		if size <= 0 || key.Dimension == 0 || key.Dimension >= dimensionEnd || key.Value == "" {
+			return errBadTally
+		}
+		visit(key, int64(count))
+		rest = rest[end+size:]
+	}
+	return nil
+}
+
+// mergeInto returns stored with t added, and uses t up.
+func (t Tally) mergeInto(stored string) ([]byte, error) {
+	merged := append(make([]byte, 0, len(stored)+16*len(t)), tallyVersion)
+	var values, overflow [dimensionEnd]int64
+	write := func(key Key, count int64) {
+		merged = append(append(merged, byte(key.Dimension), byte(len(key.Value))), key.Value...)
+		merged = binary.AppendUvarint(merged, uint64(count))
+	}
+	keep := func(key Key, count int64) {
+		if !key.IsTime() && (key.Value == Overflow || values[key.Dimension] == MaxValues) {
+			overflow[key.Dimension] += count
+			return
+		}
+		values[key.Dimension]++
+		write(key, count)
+	}
+	err := EachCount(stored, func(key Key, count int64) {
+		if more, found := t[key]; found {
+			count += more
+			delete(t, key)
+		}
+		keep(key, count)
+	})
+	for key, count := range t {
+		keep(key, count)
+	}
+	for dimension, count := range overflow {
+		if count > 0 {
+			write(Key{Dimension(dimension), Overflow}, count)
+		}
+	}
+	return merged, err
+}

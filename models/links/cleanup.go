@@ -1,0 +1,77 @@
+package links
+
+import (
+	"context"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/changes"
+	"shorthop/models/clicks"
+)
+
+// Cleaned counts what a cleanup did.
+type Cleaned struct {
+	Deleted, Expired, Clicks int64
+}
+
+// CleanUp removes what is left of links that ended before the restore window.
+// A deleted link goes whole. An expired one keeps its name and rollups.
+//
+// A link stays due until its last step has committed, and each step can be
+// repeated, so a run that was killed is finished by the next.
+func (s *Service) CleanUp(ctx context.Context) (Cleaned, error) {
+	var cleaned Cleaned
+	for {
+		deleted, expired, err := s.purgeDue(ctx)
+		if err != nil || len(deleted)+len(expired) == 0 {
+			return cleaned, err
+		}
+		erased, err := clicks.EraseRaw(ctx, s.DB, append(deleted, expired...))
+		if cleaned.Clicks += erased; err != nil {
+			return cleaned, err
+		}
+		if err := clicks.EraseRollups(ctx, s.DB, deleted); err != nil {
+			return cleaned, err
+		}
+		err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+			if err := tx.Where("id IN ?", deleted).Delete(&Link{}).Error; err != nil {
+				return err
+			}
+			// One that was deleted meanwhile stays due, from the day of its deletion.
+			return tx.Model(&Link{}).Where("id IN ? AND deleted_at IS NULL", expired).Update("cleanup_from", nil).Error
+		})
+		if err != nil {
+			return cleaned, err
+		}
+		cleaned.Deleted += int64(len(deleted))
+		cleaned.Expired += int64(len(expired))
+	}
+}
+
+// purgeDue takes the destination from one batch of links, after which nobody
+// can restore them while their clicks are being erased.
+func (s *Service) purgeDue(ctx context.Context) (deleted, expired []int64, err error) {
+	err = s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
+		deleted, expired = nil, nil
+		var due []Link
+		err := database.Locked(tx).Select("id, domain_id, code, former_codes, deleted_at").
+			Where("cleanup_from <= ?", s.Clock.Now().Add(-s.RestoreWindow)).Limit(database.BatchSize).Find(&due).Error
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		for _, link := range due {
+			if link.DeletedAt != nil {
+				deleted = append(deleted, link.ID)
+			} else {
+				expired = append(expired, link.ID)
+			}
+			for _, code := range link.Codes() {
+				changed.Code(link.key(code))
+			}
+		}
+		return tx.Model(&Link{}).Where("id IN ?", append(deleted, expired...)).
+			Updates(map[string]any{"purged": true, "url": "", "host": "", "reuse_hash": 0}).Error
+	})
+	return deleted, expired, err
+}

@@ -1,0 +1,186 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/changes"
+	"shorthop/models/codes"
+	"shorthop/models/fault"
+)
+
+// MaxBatch is how many links one operation may make or change.
+const MaxBatch = 1000
+
+// Outcome is what became of one draft.
+type Outcome struct {
+	Link   Link
+	Reused bool // the workspace already had a plain link to the URL
+	Err    error
+}
+
+// Create makes a link, or returns the workspace's plain link to the same URL.
+func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (link Link, reused bool, err error) {
+	outcomes, err := s.CreateMany(ctx, actor, []Draft{draft})
+	if err != nil {
+		return Link{}, false, err
+	}
+	return outcomes[0].Link, outcomes[0].Reused, outcomes[0].Err
+}
+
+// CreateMany is Create for each draft, in one transaction. A refused draft
+// does not stop the others.
+func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []Draft) ([]Outcome, error) {
+	if err := actor.RequireMember(); err != nil {
+		return nil, err
+	}
+	if len(drafts) > MaxBatch {
+		return nil, fault.At("items", "too_many", "Send at most %d links at a time. These are %d.", MaxBatch, len(drafts))
+	}
+	outcomes := make([]Outcome, len(drafts))
+	for i, draft := range drafts {
+		outcomes[i].Link, outcomes[i].Err = s.prepare(actor, draft)
+	}
+	plain, err := s.reusable(ctx, actor, drafts, outcomes)
+	if err != nil {
+		return nil, err
+	}
+
+	var fresh []pending
+	twins := map[int]*Link{}
+	for i, draft := range drafts {
+		outcome, link := &outcomes[i], &outcomes[i].Link
+		if outcome.Err != nil {
+			continue
+		}
+		if twin := plain[link.URL]; twin != nil && wantsReuse(draft) {
+			twins[i] = twin
+			continue
+		}
+		if link.ID, err = s.IDs.Next(ctx); err != nil {
+			return nil, err
+		}
+		if link.ReuseHash != 0 {
+			plain[link.URL] = link
+		}
+		fresh = append(fresh, pending{outcome, draft.alias()})
+	}
+	if err := s.insert(ctx, fresh); err != nil {
+		return nil, err
+	}
+	for i, twin := range twins {
+		outcomes[i] = Outcome{Link: *twin, Reused: true}
+	}
+	return outcomes, nil
+}
+
+func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
+	now := s.Clock.Now()
+	link := Link{
+		WorkspaceID: actor.WorkspaceID, CreatorID: actor.UserID, DomainID: codes.DefaultDomain,
+		ForwardQuery: true, CreatedAt: now,
+	}
+	draft.URL = cmp.Or(draft.URL, new(""))
+	draft.Expiry = cmp.Or(draft.Expiry, &Expiry{Days: new(DefaultDays)})
+	if err := s.apply(&link, actor, draft); err != nil {
+		return Link{}, err
+	}
+	if !draft.hasOptions() {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", link.WorkspaceID, link.URL))
+		link.ReuseHash = int64(binary.BigEndian.Uint64(sum[:])>>1) | 1
+	}
+	return link, nil
+}
+
+func wantsReuse(draft Draft) bool { return !draft.Another && !draft.hasOptions() }
+
+// reusable finds, by URL, the live plain links that drafts could be given.
+func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Draft, prepared []Outcome) (map[string]*Link, error) {
+	var hashes []int64
+	for i, draft := range drafts {
+		if prepared[i].Err == nil && wantsReuse(draft) {
+			hashes = append(hashes, prepared[i].Link.ReuseHash)
+		}
+	}
+	byURL := map[string]*Link{}
+	if hashes == nil {
+		return byURL, nil
+	}
+	// The hash holds the workspace. Naming that too would tempt the planner to
+	// walk the workspace's index, so the rows are checked below.
+	oldest := s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ?", hashes).Select("MIN(id)").Group("reuse_hash")
+	var ids []int64
+	if err := oldest.Scan(&ids).Error; err != nil || len(ids) == 0 {
+		return byURL, err
+	}
+	var found []*Link
+	if err := ownedBy(s.DB.Read(ctx), actor).Where("id IN ?", ids).Find(&found).Error; err != nil {
+		return nil, err
+	}
+	for _, link := range found {
+		byURL[link.URL] = link
+	}
+	return byURL, s.describeWithClicks(ctx, found...)
+}
+
+// pending is a valid link that has no code yet.
+type pending struct {
+	*Outcome
+	alias string
+}
+
+func (s *Service) insert(ctx context.Context, all []pending) error {
+	if len(all) == 0 {
+		return nil
+	}
+	var made []*Link
+	err := s.writeClaiming(ctx, func(tx *gorm.DB, changed *changes.Set) error {
+		keys := make([]codes.Key, len(all))
+		for i, p := range all {
+			if p.Link.Code = p.alias; p.alias == "" {
+				p.Link.Code = s.NewCode()
+			}
+			keys[i] = p.Link.key(p.Link.Code)
+		}
+		claims, err := s.startClaims(tx, changed, keys)
+		if err != nil {
+			return err
+		}
+		made = nil
+		for _, p := range all {
+			if p.alias == "" {
+				p.Err = claims.generated(&p.Link, p.Link.Code)
+			} else {
+				p.Err = claims.alias(&p.Link, p.alias)
+			}
+			if p.Err == nil {
+				p.Link.touch(p.Link.CreatedAt)
+				made = append(made, &p.Link)
+			} else if !fault.Is(p.Err, fault.Conflict) {
+				return p.Err
+			}
+		}
+		if made == nil {
+			return nil
+		}
+		if err := tx.CreateInBatches(made, database.RowsPerInsert(tx)).Error; err != nil {
+			return err
+		}
+		return claims.store()
+	})
+	if err != nil {
+		return err
+	}
+	for _, link := range made {
+		s.describe(link)
+	}
+	s.Created(len(made))
+	return nil
+}

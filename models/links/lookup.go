@@ -1,0 +1,102 @@
+package links
+
+import (
+	"context"
+	"database/sql"
+	"math"
+
+	"shorthop/internal/database"
+	"shorthop/models/codes"
+)
+
+// Target is the part of a link that a redirect needs. It is small, as a
+// server keeps many in memory, and it is never changed once made.
+type Target struct {
+	URL          string
+	Host         string
+	ExpiresAt    int64 // Unix milliseconds
+	ForwardQuery bool
+	Paused       bool
+	Deleted      bool
+}
+
+// Group is the codes under one key, and the link that each leads to.
+type Group struct {
+	Codes   []Code
+	Targets []Target // by the same index
+}
+
+// Find returns the code that a request for code means, with its link, or nil.
+func (g Group) Find(code string) (*Code, *Target) {
+	picked := Pick(g.Codes, code)
+	for i := range g.Codes {
+		if picked == &g.Codes[i] {
+			return picked, &g.Targets[i]
+		}
+	}
+	return nil, nil
+}
+
+// Lookup reads what visitors would find under each key, in two queries by
+// primary key. Unknown keys are left out.
+func (s *Service) Lookup(ctx context.Context, keys []codes.Key) (map[codes.Key]Group, error) {
+	held, err := holders(s.DB.Read(ctx), keys)
+	if err != nil {
+		return nil, err
+	}
+	var linkIDs []int64
+	for _, group := range held {
+		for _, code := range group {
+			linkIDs = append(linkIDs, code.LinkID)
+		}
+	}
+	if linkIDs == nil {
+		return nil, nil
+	}
+	targets, err := s.targets(ctx, linkIDs)
+	if err != nil {
+		return nil, err
+	}
+	groups := make(map[codes.Key]Group, len(held))
+	for key, found := range held {
+		if found == nil {
+			continue
+		}
+		group := Group{Codes: found, Targets: make([]Target, len(found))}
+		for i, code := range found {
+			target, exists := targets[code.LinkID]
+			target.Deleted = target.Deleted || !exists // a code without a link is a tombstone
+			group.Targets[i] = target
+		}
+		groups[key] = group
+	}
+	return groups, nil
+}
+
+func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Target, error) {
+	rows, err := s.DB.Read(ctx).Table("links").Where("id IN ?", database.Numbers(linkIDs)).
+		Select("id, url, host, expires_at, forward_query, paused, purged, deleted_at IS NOT NULL").Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	targets := make(map[int64]Target, len(linkIDs))
+	for rows.Next() {
+		var (
+			id      int64
+			expires sql.NullTime
+			purged  bool
+			target  = Target{ExpiresAt: math.MaxInt64}
+		)
+		if err := rows.Scan(&id, &target.URL, &target.Host, &expires, &target.ForwardQuery, &target.Paused, &purged, &target.Deleted); err != nil {
+			return nil, err
+		}
+		if purged {
+			target.ExpiresAt = 0 // whatever this server's clock says
+		} else if expires.Valid {
+			target.ExpiresAt = expires.Time.UnixMilli()
+		}
+		targets[id] = target
+	}
+	return targets, rows.Err()
+}

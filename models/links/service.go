@@ -1,0 +1,112 @@
+package links
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/clock"
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/blocklist"
+	"shorthop/models/changes"
+	"shorthop/models/clicks"
+	"shorthop/models/codes"
+	"shorthop/models/destination"
+	"shorthop/models/fault"
+	"shorthop/models/ids"
+)
+
+// Service runs the operations on links.
+type Service struct {
+	DB     *database.DB
+	Clock  *clock.Clock
+	IDs    *ids.Generator
+	Feed   *changes.Feed
+	Blocks *blocklist.Service
+	Base   destination.URL // the site's own address, with no trailing slash
+	// RestoreWindow is how long an expired or deleted link can be restored.
+	RestoreWindow time.Duration
+	// NewCode draws a code. Tests replace it to force collisions.
+	NewCode func() string
+	// Created hears how many links each operation made.
+	Created func(count int)
+}
+
+// ownedBy starts every query on links made on a member's behalf. Another
+// workspace's link is then missing, not forbidden, which reveals nothing.
+func ownedBy(tx *gorm.DB, actor access.Actor) *gorm.DB {
+	return tx.Model(&Link{}).Where("links.workspace_id = ?", actor.WorkspaceID)
+}
+
+func take(query *gorm.DB, id int64) (Link, error) {
+	var link Link
+	err := query.Where("links.id = ?", id).Take(&link).Error
+	if database.IsMissing(err) {
+		return Link{}, fault.Missing("link")
+	}
+	return link, err
+}
+
+// Get returns one of the workspace's links, a deleted one too.
+func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Link, error) {
+	if err := actor.RequireMember(); err != nil {
+		return Link{}, err
+	}
+	link, err := take(ownedBy(s.DB.Read(ctx), actor), id)
+	if err != nil {
+		return Link{}, err
+	}
+	err = s.describeWithClicks(ctx, &link)
+	return link, err
+}
+
+// ByCode is Get for the link that code leads to. Nothing is stripped from code.
+func (s *Service) ByCode(ctx context.Context, actor access.Actor, code string) (Link, error) {
+	var id int64
+	if key := codes.KeyOf(codes.DefaultDomain, code); codes.IsPossible(code) {
+		groups, err := holders(s.DB.Read(ctx), []codes.Key{key})
+		if err != nil {
+			return Link{}, err
+		}
+		if row := Pick(groups[key], code); row != nil {
+			id = row.LinkID
+		}
+	}
+	return s.Get(ctx, actor, id)
+}
+
+// describe fills in the fields that are not stored.
+func (s *Service) describe(link *Link) {
+	link.ShortURL = s.Base.Text + "/" + link.Code
+	link.Block = s.Blocks.Match(link.Host)
+	if link.CleanupFrom != nil {
+		link.RestorableUntil = link.CleanupFrom.Add(s.RestoreWindow)
+	}
+	switch {
+	case link.DeletedAt != nil:
+		link.Status = Deleted
+	case link.Block != nil:
+		link.Status = Blocked
+	case link.expired(s.Clock.Now()):
+		link.Status = Expired
+	case link.Paused:
+		link.Status = Paused
+	default:
+		link.Status = Active
+	}
+}
+
+func (s *Service) describeWithClicks(ctx context.Context, all ...*Link) error {
+	linkIDs := make([]int64, len(all))
+	for i, link := range all {
+		linkIDs[i] = link.ID
+	}
+	totals, err := clicks.Totals(s.DB.Read(ctx), linkIDs)
+	for _, link := range all {
+		s.describe(link)
+		link.Clicks = totals[link.ID]
+	}
+	return err
+}

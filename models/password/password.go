@@ -1,0 +1,77 @@
+// Package password hashes passwords with argon2id, a few at a time, and
+// throttles guesses.
+package password
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"golang.org/x/crypto/argon2"
+)
+
+// OWASP's minimum for argon2id. Each hash states its own, so these can rise.
+const (
+	memoryKiB = 19 * 1024
+	passes    = 2
+	threads   = 1
+	keyBytes  = 32
+	// atOnce bounds the memory and CPU that a flood of sign-ins can take from redirects.
+	atOnce = 2
+)
+
+const parameters = "m=%d,t=%d,p=%d"
+
+// Hasher makes and checks hashes in the PHC string format.
+type Hasher struct {
+	slots chan struct{}
+}
+
+// NewHasher makes the process's hasher.
+func NewHasher() *Hasher { return &Hasher{slots: make(chan struct{}, atOnce)} }
+
+// Hash salts and hashes password.
+func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
+	salt := make([]byte, 16)
+	rand.Read(salt)
+	key, err := h.derive(ctx, password, salt, passes, memoryKiB, threads)
+	encode := base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf("$argon2id$v=19$"+parameters+"$%s$%s", memoryKiB, passes, threads, encode(salt), encode(key)), err
+}
+
+// Matches reports whether password made hash. An empty hash matches nothing
+// but takes as long, so that timing does not tell which accounts exist.
+func (h *Hasher) Matches(ctx context.Context, password, hash string) (bool, error) {
+	if hash == "" {
+		_, err := h.Hash(ctx, password)
+		return false, err
+	}
+	parts := strings.Split(hash, "$")
+	if len(parts) != 6 || parts[1] != "argon2id" {
+		return false, fmt.Errorf("a stored password hash of %d parts is not argon2id", len(parts))
+	}
+	var memory, rounds uint32
+	var lanes uint8
+	if _, err := fmt.Sscanf(parts[3], parameters, &memory, &rounds, &lanes); err != nil {
+		return false, fmt.Errorf("read a password hash's parameters: %w", err)
+	}
+	salt, err := base64.RawStdEncoding.DecodeString(parts[4])
+	if err != nil {
+		return false, fmt.Errorf("read a password hash's salt: %w", err)
+	}
+	key, err := h.derive(ctx, password, salt, rounds, memory, lanes)
+	return err == nil && subtle.ConstantTimeCompare([]byte(base64.RawStdEncoding.EncodeToString(key)), []byte(parts[5])) == 1, err
+}
+
+func (h *Hasher) derive(ctx context.Context, password string, salt []byte, rounds, memory uint32, lanes uint8) ([]byte, error) {
+	select {
+	case h.slots <- struct{}{}:
+		defer func() { <-h.slots }()
+		return argon2.IDKey([]byte(password), salt, rounds, memory, lanes, keyBytes), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,189 @@
+package resolve
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"shorthop/internal/database"
+	"shorthop/models/codes"
+	"shorthop/models/fault"
+	"shorthop/models/links"
+)
+
+const (
+	// entryOverhead is about what the cache and a Group cost beside their strings.
+	entryOverhead = 280
+	maxUnknown    = 20_000
+	// unknownFor must stay under the 2 s in which a new link reaches every server.
+	unknownFor = time.Second
+
+	maxLoaders  = 2
+	maxPerLoad  = 256
+	maxWaiting  = 4096
+	loadTimeout = 2 * time.Second
+)
+
+// Cache keeps links in memory, by lower-cased code.
+//
+// A link has no lifetime here: it leaves when it changes or when room runs
+// out, so it keeps redirecting however long the database is away. Unknown
+// codes are kept apart, so that a flood of them pushes out no link.
+type Cache struct {
+	db      *database.DB
+	links   *links.Service
+	known   *otter.Cache[codes.Key, links.Group]
+	unknown *otter.Cache[codes.Key, time.Time]
+
+	mu      sync.Mutex
+	flights map[codes.Key]*flight // loads whose result may still be cached
+	waiting []*flight
+	loaders int
+
+	hits, misses atomic.Uint64
+}
+
+// flight is one key on its way from the database, shared by all who want it.
+type flight struct {
+	key   codes.Key
+	done  chan struct{}
+	group links.Group
+	err   error
+}
+
+// NewCache makes a cache of about maxBytes.
+func NewCache(db *database.DB, source *links.Service, maxBytes uint64) *Cache {
+	return &Cache{
+		db: db, links: source, flights: map[codes.Key]*flight{},
+		known:   otter.Must(&otter.Options[codes.Key, links.Group]{MaximumWeight: maxBytes, Weigher: weigh}),
+		unknown: otter.Must(&otter.Options[codes.Key, time.Time]{MaximumSize: maxUnknown}),
+	}
+}
+
+func weigh(key codes.Key, group links.Group) uint32 {
+	size := 0
+	for _, target := range group.Targets {
+		size += entryOverhead + 2*len(key.Folded) + len(target.URL) + len(target.Host)
+	}
+	return uint32(size)
+}
+
+// get keeps no reference to key's string, which may point into a request.
+func (c *Cache) get(key codes.Key) (links.Group, error) {
+	if group, found := c.known.GetIfPresent(key); found {
+		c.hits.Add(1)
+		return group, nil
+	}
+	if asked, found := c.unknown.GetIfPresent(key); found && time.Since(asked) < unknownFor {
+		c.hits.Add(1)
+		return links.Group{}, nil
+	}
+	c.misses.Add(1)
+	key.Folded = strings.Clone(key.Folded)
+	f := c.join(key)
+	if f == nil {
+		return links.Group{}, fault.Away()
+	}
+	<-f.done
+	return f.group, f.err
+}
+
+// join returns nil when the database is away or too far behind to wait for.
+func (c *Cache) join(key codes.Key) *flight {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if f := c.flights[key]; f != nil {
+		return f
+	}
+	if len(c.waiting) >= maxWaiting || !c.db.Up() {
+		return nil
+	}
+	f := &flight{key: key, done: make(chan struct{})}
+	c.flights[key] = f
+	c.waiting = append(c.waiting, f)
+	if c.loaders < maxLoaders {
+		c.loaders++
+		go c.load()
+	}
+	return f
+}
+
+// load serves waiting keys until there are none. Those that gather during one
+// query share the next, so a cold start or a flood costs few round trips.
+func (c *Cache) load() {
+	for batch := c.nextBatch(); batch != nil; batch = c.nextBatch() {
+		keys := make([]codes.Key, len(batch))
+		for i, f := range batch {
+			keys[i] = f.key
+		}
+		asked := time.Now()
+		ctx, cancel := c.db.Guard(context.Background(), loadTimeout)
+		groups, err := c.links.Lookup(ctx, keys)
+		cancel()
+		c.land(batch, groups, asked, err)
+	}
+}
+
+func (c *Cache) nextBatch() []*flight {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.waiting) == 0 {
+		c.loaders--
+		return nil
+	}
+	size := min(len(c.waiting), maxPerLoad)
+	batch := c.waiting[:size]
+	c.waiting = c.waiting[size:]
+	return batch
+}
+
+func (c *Cache) land(batch []*flight, groups map[codes.Key]links.Group, asked time.Time, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range batch {
+		f.group, f.err = groups[f.key], err
+		// A flight that was evicted on its way may carry the link from before an edit.
+		if c.flights[f.key] == f {
+			delete(c.flights, f.key)
+			if f.group.Codes != nil {
+				c.known.Set(f.key, f.group)
+			} else if err == nil {
+				c.unknown.Set(f.key, asked)
+			}
+		}
+		close(f.done)
+	}
+}
+
+// Evict forgets key, and any load of it that is under way.
+func (c *Cache) Evict(key codes.Key) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.flights, key)
+	c.known.Invalidate(key)
+	c.unknown.Invalidate(key)
+}
+
+// EvictAll forgets everything.
+func (c *Cache) EvictAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.flights)
+	c.known.InvalidateAll()
+	c.unknown.InvalidateAll()
+}
+
+// CacheStats are counted since the server started.
+type CacheStats struct {
+	Hits, Misses uint64
+	Entries      int
+}
+
+// Stats reports how the cache is doing.
+func (c *Cache) Stats() CacheStats {
+	return CacheStats{Hits: c.hits.Load(), Misses: c.misses.Load(), Entries: c.known.EstimatedSize()}
+}

@@ -1,0 +1,41 @@
+// Package settings keeps the instance's named values, which every server
+// shares. It alone writes the settings table. Callers authorise.
+package settings
+
+import (
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+)
+
+type setting struct {
+	Name  string `gorm:"primaryKey"`
+	Value string
+}
+
+// Get returns "" for a name that is not set.
+func Get(tx *gorm.DB, name string) (string, error) {
+	var row setting
+	err := tx.Where("name = ?", name).Limit(1).Find(&row).Error
+	return row.Value, err
+}
+
+// Set stores value under name.
+func Set(tx *gorm.DB, name, value string) error {
+	upsert := database.Bulk{Table: "settings", Columns: []string{"name", "value"}, Key: []string{"name"}, Set: []string{"value"}}
+	return upsert.Exec(tx, []any{name, value})
+}
+
+// Ensure stores value unless name is set, and returns the one that stands.
+func Ensure(tx *gorm.DB, name, value string) (string, error) {
+	if err := database.InsertIfAbsent(tx, &setting{Name: name, Value: value}); err != nil {
+		return "", err
+	}
+	return Get(tx, name)
+}
+
+// Remove unsets name, and reports whether this call was the one that did.
+func Remove(tx *gorm.DB, name string) (bool, error) {
+	result := tx.Where("name = ?", name).Delete(&setting{})
+	return result.RowsAffected > 0, result.Error
+}

@@ -1,0 +1,23 @@
+// Every page's script. Pages work without it: it adds swapping in place,
+// copying, and the charts.
+import htmx from "htmx.org";
+import "./chart-element.js";
+import "./clipboard.js";
+import "./menus.js";
+import "./swaps.js";
+import "./zones.js";
+
+document.documentElement.classList.add("scripted");
+
+Object.assign(htmx.config, {
+  // The content policy allows none of these.
+  allowEval: false,
+  allowScriptTags: false,
+  includeIndicatorStyles: false,
+  attributesToSettle: [],
+  defaultSettleDelay: 0,
+  // Back loads the page afresh, so no figures or keys are kept in the browser's storage.
+  historyCacheSize: 0,
+  refreshOnHistoryMiss: true,
+  timeout: 40_000,
+});

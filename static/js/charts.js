@@ -1,0 +1,104 @@
+// Draws the options that views/charts made, in the page's colours. Only the
+// parts of ECharts that are imported here are bundled.
+import { LineChart, MapChart } from "echarts/charts";
+import { GridComponent, TooltipComponent } from "echarts/components";
+import { color, init, registerMap, use } from "echarts/core";
+import { CanvasRenderer } from "echarts/renderers";
+
+use([LineChart, MapChart, GridComponent, TooltipComponent, CanvasRenderer]);
+
+/** @typedef {(token: string) => string} Palette */
+/** @typedef {{Name: string, Clicks: number, Link: string}} Place */
+
+/** @type {Promise<void> | undefined} */
+let world;
+
+/** @param {string} url */
+export function loadWorld(url) {
+  world ??= fetch(url).then(async (reply) => registerMap("world", await reply.json()));
+  return world;
+}
+
+/** @param {number} count */
+const grouped = (count) => count.toLocaleString("en");
+
+/**
+ * @param {any} option
+ * @param {Palette} palette
+ */
+function styleTimeline(option, palette) {
+  const axisLabel = { color: palette("muted"), hideOverlap: true, margin: 12 };
+  Object.assign(option.xAxis[0], {
+    boundaryGap: false,
+    axisLabel: { ...axisLabel, padding: [0, 14] },
+    axisTick: { show: false },
+    axisLine: { lineStyle: { color: palette("line") } },
+  });
+  Object.assign(option.yAxis[0], { axisLabel, splitLine: { lineStyle: { color: palette("line"), type: "dashed" } } });
+  option.tooltip.valueFormatter = grouped;
+  option.tooltip.axisPointer = { lineStyle: { color: palette("control") } };
+  const accent = palette("accent");
+  const colorStops = [0.24, 0].map((alpha, offset) => ({ offset, color: color.modifyAlpha(accent, alpha) }));
+  Object.assign(option.series[0], {
+    color: accent,
+    symbol: "circle",
+    symbolSize: 7,
+    areaStyle: { color: { type: "linear", x: 0, y: 0, x2: 0, y2: 1, colorStops } },
+  });
+}
+
+/**
+ * @param {any} option
+ * @param {Palette} palette
+ */
+function styleWorld(option, palette) {
+  const [series] = option.series;
+  /** @type {{value: number, itemStyle?: object}[]} */
+  const countries = series.data ?? [];
+  const most = Math.max(...countries.map((country) => country.value));
+  for (const country of countries) {
+    // The root keeps small countries visible beside one that dominates.
+    const strength = 0.18 + 0.82 * Math.sqrt(country.value / most);
+    country.itemStyle = { areaColor: color.lerp(strength, [palette("accent-soft"), palette("accent")]) };
+  }
+  Object.assign(series, {
+    map: "world",
+    aspectScale: 1,
+    left: 0,
+    right: 0,
+    top: 0,
+    bottom: 0,
+    selectedMode: false,
+    itemStyle: { areaColor: palette("line"), borderColor: palette("surface"), borderWidth: 0.5 },
+    emphasis: { label: { show: false }, itemStyle: { areaColor: palette("control") } },
+  });
+  option.tooltip.formatter = (/** @type {{name: string}} */ { name }) => {
+    /** @type {Place | undefined} */
+    const place = option.places[name];
+    return place ? `${place.Name}: ${grouped(place.Clicks)}` : "No clicks";
+  };
+}
+
+/** @param {HTMLElement} element */
+export function draw(element) {
+  const style = getComputedStyle(element);
+  /** @type {Palette} */
+  const palette = (token) => style.getPropertyValue(`--${token}`).trim();
+  const option = JSON.parse(element.dataset.option ?? "{}");
+  option.animation = false;
+  option.textStyle = { fontFamily: style.fontFamily };
+  Object.assign(option.tooltip, {
+    backgroundColor: palette("surface"),
+    borderColor: palette("line"),
+    textStyle: { color: palette("text") },
+  });
+  (element.dataset.kind === "world" ? styleWorld : styleTimeline)(option, palette);
+
+  const chart = init(element);
+  chart.setOption(option);
+  chart.on("click", ({ name }) => {
+    const link = option.places?.[name]?.Link;
+    if (link) location.assign(link);
+  });
+  return chart;
+}

@@ -1,0 +1,16 @@
+// Bundles the scripts and the world map into dist/, which the binary embeds.
+import { writeFileSync } from "node:fs";
+import { buildSync } from "esbuild";
+import { worldMap } from "./world.js";
+
+buildSync({
+  entryPoints: ["js/app.js", "js/charts.js"],
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  // htmx mentions eval, which its settings and the content policy turn off.
+  logOverride: { "direct-eval": "silent" },
+});
+writeFileSync("dist/world.json", JSON.stringify(worldMap()));

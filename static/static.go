@@ -1,0 +1,72 @@
+// Package static embeds the style sheet, the logo and the built scripts.
+package static
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"io/fs"
+	"path"
+	"sync"
+)
+
+// dist holds only a placeholder until `make` has bundled the scripts.
+//
+//go:embed css img dist
+var embedded embed.FS
+
+// File is one file to serve.
+type File struct {
+	Content []byte
+	Type    string
+	Version string // changes with the content, so that browsers may keep it for ever
+	Gzipped func() []byte
+}
+
+var files = sync.OnceValue(func() map[string]*File {
+	types := map[string]string{
+		".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".json": "application/json", ".svg": "image/svg+xml",
+	}
+	contents := map[string][]byte{}
+	names, _ := fs.Glob(embedded, "*/*") // neither the pattern nor an embedded file can fail
+	for _, name := range names {
+		content, _ := embedded.ReadFile(name)
+		// The style sheets are joined here, in order of name, so that a plain `go build` has them.
+		if path.Dir(name) == "css" {
+			name = "app.css"
+		}
+		contents[path.Base(name)] = append(contents[path.Base(name)], content...)
+	}
+	all := map[string]*File{}
+	for name, content := range contents {
+		if kind := types[path.Ext(name)]; kind != "" {
+			sum := sha256.Sum256(content)
+			all[name] = &File{Content: content, Type: kind, Version: hex.EncodeToString(sum[:5]), Gzipped: sync.OnceValue(func() []byte { return pack(content) })}
+		}
+	}
+	return all
+})
+
+func pack(content []byte) []byte {
+	var packed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid, and a buffer cannot fail
+	_, _ = writer.Write(content)
+	_ = writer.Close()
+	return packed.Bytes()
+}
+
+// Find returns nil when there is no such file.
+func Find(name string) *File { return files()[name] }
+
+// URL is where pages load a file from, or "" when this binary lacks it.
+func URL(name string) string {
+	if file := Find(name); file != nil {
+		return "/static/" + name + "?v=" + file.Version
+	}
+	return ""
+}
+
+// HasScripts reports whether the binary was built with its scripts.
+func HasScripts() bool { return Find("app.js") != nil }

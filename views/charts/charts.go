@@ -1,0 +1,76 @@
+// Package charts turns figures into ECharts options. It is the one importer of
+// go-echarts, whose own renderer would write a CDN script and an inline one.
+// The options travel in an attribute instead, and static/js/charts.js adds the
+// theme's colours and draws them.
+package charts
+
+import (
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+	"golang.org/x/text/language"
+)
+
+// Option is what ECharts' setOption takes.
+type Option map[string]any
+
+// Series is one line.
+type Series struct {
+	Name   string
+	Counts []int64
+}
+
+// richText draws tooltips on the canvas, so that no label is ever read as HTML.
+func finish(option map[string]any, trigger string) Option {
+	option["tooltip"] = map[string]any{"trigger": trigger, "renderMode": "richText", "confine": true}
+	for _, unused := range []string{"title", "toolbox", "legend", "color"} {
+		delete(option, unused)
+	}
+	return option
+}
+
+// Timeline draws counts over labelled steps.
+func Timeline(labels []string, all ...Series) Option {
+	line := charts.NewLine()
+	line.SetGlobalOptions(
+		charts.WithGridOpts(opts.Grid{Left: "4", Right: "20", Top: "16", Bottom: "4", ContainLabel: opts.Bool(true)}),
+		charts.WithXAxisOpts(opts.XAxis{Type: "category"}),
+		charts.WithYAxisOpts(opts.YAxis{Type: "value", MinInterval: 1, SplitNumber: 4}),
+	)
+	line.SetXAxis(labels)
+	for _, series := range all {
+		points := make([]opts.LineData, len(series.Counts))
+		for i, count := range series.Counts {
+			points[i] = opts.LineData{Value: count}
+		}
+		line.AddSeries(series.Name, points, charts.WithLineChartOpts(opts.LineChart{ShowSymbol: opts.Bool(len(points) == 1)}))
+	}
+	line.Validate()
+	return finish(line.JSON(), "axis")
+}
+
+// Place is one country's clicks.
+type Place struct {
+	Code, Name string // ISO alpha-2, and as people read it
+	Clicks     int64
+	Link       string // where a click on it leads
+}
+
+// World shades countries by their clicks.
+func World(places []Place) Option {
+	world := charts.NewMap()
+	world.RegisterMapType("world")
+	var shaded []opts.MapData
+	details := map[string]Place{}
+	for _, place := range places {
+		// The map names its shapes by alpha-3 code.
+		if region, err := language.ParseRegion(place.Code); err == nil {
+			shaded = append(shaded, opts.MapData{Name: region.ISO3(), Value: place.Clicks})
+			details[region.ISO3()] = place
+		}
+	}
+	world.AddSeries("Clicks", shaded)
+	world.Validate()
+	option := finish(world.JSON(), "item")
+	option["places"] = details
+	return option
+}

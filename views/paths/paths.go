@@ -1,0 +1,77 @@
+// Package paths names the browser app's addresses, for handlers and views alike.
+package paths
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+)
+
+// The fixed addresses.
+const (
+	Home        = "/app/"
+	SetUp       = "/app/set-up"
+	SignIn      = "/app/sign-in"
+	SignUp      = "/app/sign-up"
+	SignOut     = "/app/sign-out"
+	Links       = "/app/links"
+	Alias       = "/app/alias"
+	Settings    = "/app/settings"
+	Admin       = "/app/admin"
+	AdminBlocks = "/app/admin/blocks"
+	AdminUsers  = "/app/admin/users"
+	AdminSignUp = "/app/admin/sign-up"
+	AdminStatus = "/app/admin/status"
+	AdminAudit  = "/app/admin/audit"
+	OpenAPI     = "/api/v1/openapi.json"
+)
+
+// Link is a link's own page.
+func Link(id int64) string { return fmt.Sprintf("%s/%d", Links, id) }
+
+// LinkAction is a page or a form under a link.
+func LinkAction(id int64, action string) string { return Link(id) + "/" + action }
+
+// Created is the home page, showing a link that was just made or found.
+func Created(id int64, reused bool) string {
+	if reused {
+		return fmt.Sprintf("%s?created=%d&reused=1", Home, id)
+	}
+	return fmt.Sprintf("%s?created=%d", Home, id)
+}
+
+// RevokeKey is the form that revokes an API key.
+func RevokeKey(id int64) string { return fmt.Sprintf("%s/keys/%d/revoke", Settings, id) }
+
+// LiftBlock is the form that lifts a block.
+func LiftBlock(id int64) string { return fmt.Sprintf("%s/%d/lift", AdminBlocks, id) }
+
+// RunJob is the form that starts a job.
+func RunJob(name string) string { return Admin + "/jobs/" + name + "/run" }
+
+// With adds to base the parameters that are not empty.
+func With(base string, parameters url.Values) string {
+	kept := url.Values{}
+	for name, values := range parameters {
+		for _, value := range values {
+			if value != "" {
+				kept.Add(name, value)
+			}
+		}
+	}
+	if len(kept) == 0 {
+		return base
+	}
+	return base + "?" + kept.Encode()
+}
+
+// Within returns target when it is a page of the app, and else fallback. A
+// short link is on our host too, and could lead anywhere.
+func Within(target, fallback string) string {
+	parsed, err := url.Parse(target)
+	if err != nil || !strings.HasPrefix(target, Home) || strings.Contains(parsed.Path, `\`) || !strings.HasPrefix(path.Clean(parsed.Path)+"/", Home) {
+		return fallback
+	}
+	return target
+}

@@ -1,0 +1,101 @@
+package statsview
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"shorthop/internal/visitor"
+	"shorthop/models/clicks"
+	"shorthop/models/stats"
+)
+
+var titles = map[clicks.Dimension]string{
+	clicks.Country: "Country", clicks.Source: "Source", clicks.Referrer: "Referrer", clicks.Device: "Device",
+	clicks.OS: "System", clicks.Browser: "Browser", clicks.Language: "Language",
+	clicks.UTMSource: "UTM source", clicks.UTMMedium: "UTM medium", clicks.UTMCampaign: "UTM campaign",
+	clicks.UTMTerm: "UTM term", clicks.UTMContent: "UTM content",
+}
+
+// label is a stored value as people read it.
+func label(dimension clicks.Dimension, value string) string {
+	switch {
+	case value == clicks.Overflow:
+		return "Other"
+	case value != "" && value != stats.None:
+		return cmp.Or(knownName(dimension, value), value)
+	case dimension == clicks.Referrer || dimension == clicks.Source:
+		return "Direct"
+	case dimension >= clicks.UTMSource:
+		return "None"
+	}
+	return "Unknown"
+}
+
+func knownName(dimension clicks.Dimension, value string) string {
+	switch dimension {
+	case clicks.Country:
+		if region, err := language.ParseRegion(value); err == nil {
+			return display.English.Regions().Name(region)
+		}
+	case clicks.Language:
+		if base, err := language.ParseBase(value); err == nil {
+			return display.English.Languages().Name(base)
+		}
+	case clicks.OS:
+		return visitor.Systems[value]
+	case clicks.Device:
+		return map[string]string{visitor.Mobile: "Phone", visitor.Tablet: "Tablet", visitor.Desktop: "Desktop"}[value]
+	default:
+	}
+	return ""
+}
+
+// flag spells a country code in the letters that systems draw as its flag.
+func flag(code string) string {
+	if len(code) != 2 {
+		return "🌐"
+	}
+	return strings.Map(func(letter rune) rune { return letter - 'A' + '🇦' }, code)
+}
+
+func pointLabel(period stats.Period, start time.Time) string {
+	switch {
+	case period.Grain == stats.Hour && period.Days() == 1:
+		return start.Format("15:04")
+	case period.Grain == stats.Hour:
+		return start.Format("2 Jan 15:04")
+	case period.Grain == stats.Month:
+		return start.Format("Jan 2006")
+	case period.First.Year() != period.Last.Year():
+		return start.Format("2 Jan 2006")
+	}
+	return start.Format("2 Jan")
+}
+
+func periodLabel(period stats.Period) string {
+	const whole = "2 Jan 2006"
+	switch {
+	case period.Days() == 1:
+		return period.Last.Format(whole)
+	case period.First.Year() == period.Last.Year():
+		return period.First.Format("2 Jan") + " – " + period.Last.Format(whole)
+	}
+	return period.First.Format(whole) + " – " + period.Last.Format(whole)
+}
+
+// visitorLabel sums up who made one click.
+func visitorLabel(click clicks.Click) string {
+	switch click.Bot {
+	case "":
+		return label(clicks.Browser, click.Browser) + " · " + label(clicks.OS, click.OS)
+	case visitor.Preview:
+		return "Link preview"
+	case visitor.Prefetch:
+		return "Prefetch"
+	}
+	return "Crawler"
+}

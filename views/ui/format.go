@@ -1,0 +1,59 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Number groups thousands.
+func Number(n int64) string { return humanize.Comma(n) }
+
+// Count is a number with its noun, as in "1 click" and "2 clicks".
+func Count(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Number(n) + " " + noun + "s"
+}
+
+// Share is part as a percentage of whole. It says 0% and 100% only when they are exact.
+func Share(part, whole int64) string {
+	share := 100 * float64(part) / float64(max(whole, 1))
+	switch {
+	case part > 0 && share < 1:
+		return "<1%"
+	case part < whole && share > 99:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", share)
+}
+
+// ID writes an id for an attribute.
+func ID(id int64) string { return strconv.FormatInt(id, 10) }
+
+// Date is t's day in the viewer's zone. The present year goes without saying.
+func Date(ctx context.Context, t time.Time) string {
+	frame := FrameOf(ctx)
+	if t = t.In(frame.Zone()); t.Year() == frame.Now.In(frame.Zone()).Year() {
+		return t.Format("2 Jan")
+	}
+	return t.Format("2 Jan 2006")
+}
+
+// Moment is Date with the time of day.
+func Moment(ctx context.Context, t time.Time) string {
+	return Date(ctx, t) + t.In(FrameOf(ctx).Zone()).Format(", 15:04")
+}
+
+// Bare drops a URL's scheme, which tells a reader nothing.
+func Bare(url string) string {
+	if _, rest, found := strings.Cut(url, "://"); found {
+		return strings.TrimSuffix(rest, "/")
+	}
+	return url
+}

@@ -1,0 +1,73 @@
+// Package ui is the design system: the layout and the controls that every page uses.
+package ui
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"shorthop/models/access"
+	"shorthop/views/paths"
+)
+
+// CSRFField is the form field that carries Frame.CSRF.
+const CSRFField = "csrf"
+
+// Frame is what every page knows of its request.
+type Frame struct {
+	Actor   access.Actor
+	CSRF    string
+	Path    string
+	BaseURL string
+	Now     time.Time
+	Swapped bool // htmx will put this into a page that is already open
+	Toast   Toast
+}
+
+// Toast is a passing message, shown once on the next page.
+type Toast struct {
+	Message string
+	Undo    string     `json:",omitempty"` // the form that takes the action back
+	Fields  url.Values `json:",omitempty"` // and what to post to it
+}
+
+type frameKey struct{}
+
+// WithFrame hands frame to the views that render under the returned context.
+func WithFrame(ctx context.Context, frame Frame) context.Context {
+	return context.WithValue(ctx, frameKey{}, frame)
+}
+
+// FrameOf is the zero Frame outside the browser app.
+func FrameOf(ctx context.Context) Frame {
+	frame, _ := ctx.Value(frameKey{}).(Frame)
+	return frame
+}
+
+// Zone is the viewer's.
+func (f Frame) Zone() *time.Location {
+	if f.Actor.Zone == nil {
+		return time.UTC
+	}
+	return f.Actor.Zone
+}
+
+// Tab is one link in a row of tabs.
+type Tab struct {
+	Label, Path string
+}
+
+// sections lists the main navigation, and the label of the section that holds the page.
+func (f Frame) sections() (tabs []Tab, current string) {
+	tabs = []Tab{{"Links", paths.Home}, {"Settings", paths.Settings}}
+	if f.Actor.Admin {
+		tabs = append(tabs, Tab{"Admin", paths.AdminBlocks})
+	}
+	for _, tab := range tabs {
+		if strings.HasPrefix(f.Path+"/", strings.TrimSuffix(tab.Path, "/blocks")) {
+			current = tab.Label
+		}
+	}
+	return tabs, current
+}
