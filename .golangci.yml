@@ -32,7 +32,7 @@ linters:
       enabled-checks: [ruleguard]
       settings:
         ruleguard:
-          rules: "${base-path}/.ci/rules.go"
+          rules: "${base-path}/internal/lint/rules.go"
           failOn: all
     depguard:
       rules:

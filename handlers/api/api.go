@@ -2,6 +2,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -81,6 +82,8 @@ func (p Parts) authenticate(c *fiber.Ctx) error {
 	c.Set(fiber.HeaderCacheControl, "no-store")
 	// curl's -d says "form" unless told otherwise, and JSON is all that we read.
 	c.Request().Header.SetContentType(fiber.MIMEApplicationJSON)
+	// huma reads a stream from a server that streams, though the router has read it all.
+	c.Request().SetBodyStream(bytes.NewReader(c.Body()), len(c.Body()))
 	return c.Next()
 }
 

@@ -48,13 +48,14 @@ func (db *DB) Snapshot(ctx context.Context, read func(tx *gorm.DB) error) error 
 	return db.transact(ctx, db.read, sql.LevelRepeatableRead, read)
 }
 
-// Write runs write in a transaction, and again after a deadlock. write must
-// not call Write itself: SQLite has one writing connection.
+// Write runs write in a transaction, and again after a deadlock. It waits for
+// a locked SQLite file until ctx ends. write must not call Write itself: SQLite
+// has one writing connection.
 func (db *DB) Write(ctx context.Context, write func(tx *gorm.DB) error) error {
 	for attempt := 0; ; attempt++ {
 		// READ COMMITTED takes no gap locks, so unrelated inserts do not deadlock.
 		err := db.transact(ctx, db.write, sql.LevelReadCommitted, write)
-		if attempt == deadlockRetries || !isDeadlock(err) {
+		if again := isLocked(err) || (isDeadlock(err) && attempt < deadlockRetries); !again {
 			return err
 		}
 	}

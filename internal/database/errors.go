@@ -59,6 +59,8 @@ func IsMissing(err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) }
 
 func isDeadlock(err error) bool { return isMySQL(err, deadlock) }
 
+func isLocked(err error) bool { return isSQLite(err, sqlitecode.SQLITE_BUSY) }
+
 func isAny(err error, targets ...error) bool {
 	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }

@@ -108,5 +108,6 @@ func (s *Spool) Remove(id int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.segments = slices.DeleteFunc(s.segments, func(other *segment) bool { return other == seg })
+	s.wakeKeeper() // it may have been waiting for room
 	return nil
 }

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -86,14 +87,36 @@ func findSegments(dir string) (found []*segment, next int64, err error) {
 		if _, err := fmt.Sscanf(entry.Name(), nameFormat, &sequence, &id); err != nil || entry.Name() != fmt.Sprintf(nameFormat, sequence, id) {
 			continue
 		}
-		info, err := entry.Info()
-		if err != nil {
+		left := &segment{id: id, path: filepath.Join(dir, entry.Name()), sealed: true}
+		if left.used, err = trim(left.path); err != nil {
 			return nil, 0, err
 		}
-		found = append(found, &segment{id: id, path: filepath.Join(dir, entry.Name()), used: info.Size(), sealed: true})
+		found = append(found, left)
 		next = sequence + 1
 	}
 	return found, next, nil
+}
+
+// trim cuts off the unused room of a segment that a crash left unsealed, and
+// returns its size. A few restarts would else fill the spool with zeros.
+func trim(path string) (int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	const step = 64 << 10
+	for end := info.Size(); end > 0; end -= step {
+		start := max(0, end-step)
+		data, err := readAt(path, start, end-start)
+		if err != nil {
+			return 0, err
+		}
+		if written := int64(len(bytes.TrimRight(data, "\x00"))); written > 0 {
+			size := min(info.Size(), start+written+MaxRecord) // the last record may end in zeros
+			return size, os.Truncate(path, size)
+		}
+	}
+	return 0, os.Truncate(path, 0)
 }
 
 func (s *segment) remove() error {

@@ -75,11 +75,12 @@ func (s *Spool) Append(record []byte) bool {
 	if s.active == nil || int(s.active.used)+headerSize+len(record) > s.segmentBytes {
 		s.rotate()
 	}
-	if s.active == nil || len(record) > MaxRecord || !s.active.write(record) {
-		s.dropped++
-		return false
+	if s.active != nil && s.active.write(record) {
+		return true
 	}
-	return true
+	s.active = nil // one that faulted would do so again
+	s.dropped++
+	return false
 }
 
 func (s *Spool) rotate() {
@@ -95,6 +96,10 @@ func (s *Spool) rotate() {
 		return
 	}
 	s.segments, s.since = append(s.segments, s.active), time.Now()
+	s.wakeKeeper()
+}
+
+func (s *Spool) wakeKeeper() {
 	select {
 	case s.wake <- struct{}{}:
 	default:

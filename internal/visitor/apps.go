@@ -39,7 +39,13 @@ var previewFetchers = []sign{
 	{"pinterestbot", "Pinterest"},
 	{"vkshare", "VK"},
 	{"facebookexternalhit", "Facebook"},
+	{"meta-externalhit", "Facebook"},
 	{"twitterbot", "X"},
+	{"snapurlpreview", "Snapchat"},
+	{"blueskypreview", "Bluesky"},
+	{"linkpreview", "Other apps"},
+	{"link preview", "Other apps"},
+	{"unfurl", "Other apps"},
 }
 
 // inAppBrowsers are how people open links without leaving an app. Such apps

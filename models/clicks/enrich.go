@@ -95,6 +95,9 @@ func (e *Enricher) describe(hit *Hit) Click {
 	case AddressTruncated:
 		click.Address = visitor.Truncate(hit.Address).String()
 	}
+	if at := strings.LastIndexByte(hit.UTM, '%'); len(hit.UTM) == maxUTM && at >= maxUTM-2 {
+		hit.UTM = hit.UTM[:at] // the spool's limit fell inside an escape
+	}
 	for piece := range strings.SplitSeq(hit.UTM, "&") {
 		key, value, _ := strings.Cut(piece, "=")
 		if field := click.utmField(key); field != nil && *field == "" {

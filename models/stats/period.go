@@ -31,7 +31,7 @@ type Preset struct {
 
 // Presets lists the ranges on offer.
 func Presets() []Preset {
-	return []Preset{{"today", "Today", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {"12m", "12 months", 365}, {"all", "All time", 0}}
+	return []Preset{{"today", "Today", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {"12m", "1 year", 365}, {"all", "All", 0}}
 }
 
 // Period is whole days in one zone.

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ func Share(part, whole int64) string {
 	case part < whole && share > 99:
 		return ">99%"
 	}
-	return fmt.Sprintf("%.0f%%", share)
+	return fmt.Sprintf("%.0f%%", math.Round(share))
 }
 
 // ID writes an id for an attribute.

@@ -6,6 +6,7 @@ package gorules
 import "github.com/quasilyte/go-ruleguard/dsl"
 
 func structCondition(m dsl.Matcher) {
+	m.Import("gorm.io/gorm")
 	m.Match(`$db.Where($condition, $*_)`).
 		Where(m["db"].Type.Is(`*gorm.DB`) && !m["condition"].Type.Is(`string`)).
 		Report(`GORM drops the zero fields of a struct condition; write the condition as SQL`)

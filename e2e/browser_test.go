@@ -1,0 +1,182 @@
+//go:build unix
+
+package e2e_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"shorthop/internal/testkit"
+	"shorthop/static"
+)
+
+// browser is one Chromium tab. Any console error fails its test, and a
+// violation of the content policy is one.
+type browser struct {
+	t   *testing.T
+	ctx context.Context //nolint:containedctx // chromedp's handle on the tab
+	in  *instance
+	axe string
+
+	mu       sync.Mutex
+	expected []string // statuses that the test is about to cause
+}
+
+func openBrowser(in *instance) *browser {
+	t := in.t
+	t.Helper()
+	testkit.Need(t, "chromium")
+	axe, err := os.ReadFile("../static/node_modules/axe-core/axe.min.js")
+	if err != nil || !static.HasScripts() {
+		testkit.Skip(t, "the scripts are not built; `make test` builds them")
+	}
+	path, _ := exec.LookPath("chromium")
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.UserAgent(testkit.Chrome),
+		chromedp.Env("TZ=Europe/Berlin"), chromedp.Flag("disable-component-update", true),
+		// No link can lead this browser off the machine.
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	b := &browser{t: t, ctx: ctx, in: in, axe: string(axe)}
+	testkit.Must(t, chromedp.Do(ctx))
+	messages := chromedp.Console(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			b.onConsole(message)
+		}
+	})
+	t.Cleanup(func() {
+		closeTab()
+		stopBrowser()
+		listening.Wait()
+	})
+	_, err = chromedp.CallBrowser(ctx, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{
+		Permission: &cdpbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: cdpbrowser.PermissionSettingGranted,
+	})
+	testkit.Must(t, err)
+	b.resize(1280, "light")
+	return b
+}
+
+func (b *browser) onConsole(message chromedp.ConsoleMessage) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// Chromium logs every reply over 399, a refused form too.
+	if len(b.expected) > 0 && strings.Contains(message.Text, "status of "+b.expected[0]) {
+		b.expected = b.expected[1:]
+	} else if message.Type != chromedp.ConsoleLog && message.Type != chromedp.ConsoleDebug && message.Type != chromedp.ConsoleInfo {
+		b.t.Errorf("console %s: %s", message.Type, message.Text)
+	}
+}
+
+func (b *browser) expectStatus(status int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.expected = append(b.expected, fmt.Sprint(status))
+}
+
+func (b *browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatalf("%s: %v\n%s", what, err, b.eval("document.body.innerText"))
+	}
+}
+
+func (b *browser) open(path string) { b.t.Helper(); b.do(path, chromedp.Navigate(b.in.URL(path))) }
+
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	b.do("click "+selector, chromedp.Click(chromedp.CSS(selector)))
+}
+
+// fill types into a field. A final \r presses Enter.
+func (b *browser) fill(selector, text string) {
+	b.t.Helper()
+	b.do("type into "+selector, chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// eval returns a script's value as text, or its error: a page may be loading.
+func (b *browser) eval(script string) string {
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => String(await ("+script+")))()", chromedp.EvalAwaitPromise))
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return value
+}
+
+// await waits until a script gives want.
+func (b *browser) await(script, want string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		got := b.eval(script)
+		if got == want {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s: got %q, want %q\n%.2000s", script, got, want, b.eval("document.body.innerText"))
+		}
+	}
+}
+
+// see waits until the page shows text, and htmx has finished with it.
+func (b *browser) see(text string) {
+	b.t.Helper()
+	quoted, _ := json.Marshal(text)
+	b.await(`document.readyState === "complete" && !document.querySelector(".htmx-request, .htmx-settling") &&
+		document.body.innerText.replace(/\s+/g, " ").includes(`+string(quoted)+")", "true")
+}
+
+func (b *browser) resize(width int64, scheme string) {
+	b.t.Helper()
+	b.do("resize", chromedp.EmulateViewport(width, 800))
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	testkit.Must(b.t, err)
+}
+
+// audit checks the page with axe and for sideways scrolling, wide and narrow,
+// light and dark. SHORTHOP_SCREENSHOTS names a folder for a picture of each.
+func (b *browser) audit(name string) {
+	b.t.Helper()
+	b.do("load axe", chromedp.Evaluate[chromedp.Void](b.axe))
+	for _, view := range []struct {
+		width  int64
+		scheme string
+	}{{360, "dark"}, {360, "light"}, {1280, "dark"}, {1280, "light"}} {
+		what := fmt.Sprintf("%s-%d-%s", name, view.width, view.scheme)
+		b.resize(view.width, view.scheme)
+		b.await("document.documentElement.scrollWidth <= innerWidth", "true")
+		violations := b.eval(`axe.run({preload: false, rules: {"target-size": {enabled: true}}}).then(result => result.violations.map(
+			v => v.id + ": " + v.nodes.map(n => n.target + " " + n.failureSummary).join("; ")).join("\n"))`)
+		if violations != "" {
+			b.t.Errorf("axe on %s: %.1500s", what, violations)
+		}
+		if dir := os.Getenv("SHORTHOP_SCREENSHOTS"); dir != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			testkit.Must(b.t, err)
+			testkit.Must(b.t, os.WriteFile(filepath.Join(dir, what+".png"), picture, 0o600))
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package handlers_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"shorthop/internal/testkit"
+)
+
+// Who may use a route.
+const (
+	anyone  = iota
+	members // any signed-in user, about their own things
+	owners  // the workspace that the link or key in the path belongs to
+	admins
+)
+
+type routeRule struct {
+	who  int
+	body JSON // what the API needs to get as far as authorising
+}
+
+var routeRules = map[string]routeRule{
+	"GET /": {}, "GET /health": {}, "GET /health/live": {}, "GET /metrics": {}, "GET /robots.txt": {}, "GET /favicon.ico": {},
+	"GET /static/:name": {}, "GET /api/v1/openapi.json": {},
+	"GET /app/set-up": {}, "POST /app/set-up": {}, "GET /app/sign-in": {}, "POST /app/sign-in": {},
+	"GET /app/sign-up": {}, "POST /app/sign-up": {}, "POST /app/sign-out": {},
+
+	"GET /app/":                              {who: members},
+	"POST /app/links":                        {who: members},
+	"GET /app/alias":                         {who: members},
+	"GET /app/links/:id":                     {who: owners},
+	"GET /app/links/:id/edit":                {who: owners},
+	"POST /app/links/:id/edit":               {who: owners},
+	"POST /app/links/:id/pause":              {who: owners},
+	"POST /app/links/:id/resume":             {who: owners},
+	"POST /app/links/:id/delete":             {who: owners},
+	"POST /app/links/:id/restore":            {who: owners},
+	"GET /app/settings":                      {who: members},
+	"POST /app/settings/time-zone":           {who: members},
+	"POST /app/settings/password":            {who: members},
+	"POST /app/settings/sign-out-everywhere": {who: members},
+	"POST /app/settings/keys":                {who: members},
+	"POST /app/settings/keys/:id/revoke":     {who: owners},
+	"GET /app/admin/blocks":                  {who: admins},
+	"POST /app/admin/blocks":                 {who: admins},
+	"POST /app/admin/blocks/:id/lift":        {who: admins},
+	"GET /app/admin/users":                   {who: admins},
+	"POST /app/admin/users":                  {who: admins},
+	"POST /app/admin/sign-up":                {who: admins},
+	"GET /app/admin/status":                  {who: admins},
+	"POST /app/admin/jobs/:name/run":         {who: admins},
+	"GET /app/admin/audit":                   {who: admins},
+
+	"POST /api/v1/urls":                    {members, JSON{}},
+	"GET /api/v1/urls":                     {who: members},
+	"GET /api/v1/urls/:shortCode":          {who: owners},
+	"PATCH /api/v1/urls/:shortCode":        {owners, JSON{}},
+	"DELETE /api/v1/urls/:shortCode":       {who: owners},
+	"POST /api/v1/urls/:shortCode/restore": {who: owners},
+	"GET /api/v1/urls/:shortCode/stats":    {who: owners},
+	"POST /api/v1/admin/blocks":            {admins, JSON{"kind": "domain", "value": "x"}},
+	"GET /api/v1/admin/blocks":             {who: admins},
+	"DELETE /api/v1/admin/blocks/:id":      {who: admins},
+}
+
+func lastID(t *testing.T, site *testkit.Site, table string) (id string) {
+	t.Helper()
+	testkit.Must(t, site.DB.Read(t.Context()).Raw("SELECT MAX(id) FROM "+table).Scan(&id).Error)
+	return id
+}
+
+// fill makes a fresh thing of the owner's for the route's parameters to name.
+func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path string, serial int) string {
+	t.Helper()
+	code := fmt.Sprint("private", serial)
+	id := owner.Shorten(code, "https://example.com/private-page", JSON{"title": "Private title"})
+	switch {
+	case strings.Contains(path, "/keys/"):
+		owner.Post("/app/settings/keys").Is(200)
+		id = lastID(t, site, "api_keys")
+	case strings.Contains(path, "/blocks/"):
+		id = admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": code + ".example"}).Get("id")
+	}
+	return strings.NewReplacer(":id", id, ":shortCode", code, "jobs/:name", "jobs/cleanup", ":name", "app.css").Replace(path)
+}
+
+func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
+	site, owner := newSite(t)
+	outsider, admin := site.User().SignIn(), site.Admin().SignIn()
+	owner.SignIn()
+	routes := site.HTTP.Routes()
+	testkit.Equal(t, "routes with a rule", len(routeRules), len(routes))
+	for serial, route := range routes {
+		rule, listed := routeRules[route]
+		if !listed {
+			t.Errorf("%s has no row in routeRules", route)
+			continue
+		}
+		method, path, _ := strings.Cut(route, " ")
+		path = fill(t, site, owner, admin, path, serial)
+		call := func(c *testkit.Client) *testkit.Reply {
+			switch apiPath, isAPI := strings.CutPrefix(path, "/api/v1"); {
+			case isAPI && rule.body != nil:
+				return c.API(method, apiPath, rule.body)
+			case isAPI:
+				return c.API(method, apiPath, nil)
+			case method == "POST":
+				return c.Post(path)
+			}
+			return c.Get(path)
+		}
+		admitted := func(c *testkit.Client) {
+			reply := call(c)
+			if strings.Contains(path, "sign-out") {
+				c.Get("/app/sign-in")
+				c.SignIn()
+			} else if reply.Status == 401 || reply.Status == 403 || reply.Status == 404 || reply.Status >= 500 || strings.Contains(reply.Header.Get("Location"), "sign-in") {
+				t.Errorf("%s refuses %s with %d", route, c.Actor.Email, reply.Status)
+			}
+			if c != owner {
+				reply.Hides("private-page", "Private title")
+			}
+		}
+
+		asStranger := call(site.Stranger()).Hides("private-page", "Private title")
+		if sentAway := asStranger.Status == 401 || strings.Contains(asStranger.Header.Get("Location"), "/app/sign-in"); asStranger.Status >= 500 || (rule.who != anyone && !sentAway) {
+			t.Errorf("%s answers a stranger with %d", route, asStranger.Status)
+		}
+		switch rule.who {
+		case members:
+			admitted(outsider)
+		case owners:
+			call(outsider).Is(404).Hides("private-page")
+			call(admin).Is(404)
+			admitted(owner)
+		case admins:
+			call(owner).Is(403)
+			admitted(admin)
+		}
+	}
+}
+
+func TestTheOpenAPIDocumentCoversEveryOperation(t *testing.T) {
+	site, _ := newSite(t)
+	document := site.Visit("/api/v1/openapi.json").Is(200).Hides("ErrorModel")
+	for _, route := range site.HTTP.Routes() {
+		method, path, _ := strings.Cut(route, " ")
+		if !strings.HasPrefix(path, "/api/") || strings.HasSuffix(path, ".json") {
+			continue
+		}
+		path = strings.NewReplacer(":shortCode", "{shortCode}", ":id", "{id}").Replace(path)
+		document.Has("paths."+path+"."+strings.ToLower(method)+".responses.default.content.application/problem+json.schema.$ref", "#/components/schemas/Problem")
+	}
+}

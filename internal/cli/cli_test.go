@@ -1,0 +1,115 @@
+package cli_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"shorthop/internal/cli"
+	"shorthop/internal/testkit"
+)
+
+func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
+
+type shell struct {
+	t     *testing.T
+	flags []string
+}
+
+func beside(t *testing.T, site *testkit.Site) shell {
+	return shell{t, []string{"--data-dir", site.Config.DataDir, "--database-url", site.Config.DatabaseURL, "--listen", site.Config.Listen}}
+}
+
+// run checks the exit status, and returns standard output, or standard error on failure.
+func (s shell) run(status int, input, command string) string {
+	s.t.Helper()
+	var out, problems bytes.Buffer
+	got := cli.Run(s.t.Context(), append(strings.Fields(command), s.flags...), cli.Console{In: strings.NewReader(input), Out: &out, Err: &problems}, "1.2.3")
+	if got != status {
+		s.t.Errorf("%s: exit status %d, want %d\n%s", command, got, status, &problems)
+	}
+	if got != 0 {
+		return problems.String()
+	}
+	return out.String()
+}
+
+func says(t *testing.T, output string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(output, text) {
+			t.Errorf("the output lacks %q:\n%s", text, output)
+		}
+	}
+}
+
+func TestAccountCommandsWorkBesideARunningServer(t *testing.T) {
+	site := testkit.New(t)
+	sh := beside(t, site)
+	token, err := site.Accounts.SetUpToken(t.Context())
+	testkit.Must(t, err)
+	sh.run(0, "\ufefffirst password\r\n", "user add Ops@example.com --admin --password-stdin")
+	site.Visit("/app/set-up?token=" + token).Is(404)
+	says(t, sh.run(1, "first password", "user add ops@example.com --password-stdin"), "already exists")
+	says(t, sh.run(1, "short", "user add b@example.com --password-stdin"), "8 to 256")
+	says(t, sh.run(2, "", "user add b@example.com"), "--password-stdin")
+
+	user := site.Stranger()
+	user.Key = strings.TrimSuffix(sh.run(0, "", "key add ops@example.com"), "\n")
+	user.API("GET", "/admin/blocks", nil).Is(200)
+	says(t, sh.run(1, "", "key add nobody@example.com"), "No account")
+
+	user.Submit("/app/sign-in", "email", "ops@example.com", "password", "first password")
+	sh.run(0, "second password\n", "user reset-password ops@example.com --password-stdin")
+	user.Get("/app/").Is(303)
+	user.Submit("/app/sign-in", "email", "ops@example.com", "password", "second password")
+
+	says(t, sh.run(0, "", "jobs run cleanup"), "Deleted links removed: 0")
+	says(t, sh.run(1, "", "jobs run nothing"), "cleanup")
+	says(t, sh.run(0, "", "version"), "shorthop 1.2.3")
+	sh.run(0, "", "health")
+	says(t, sh.run(1, "", "serve"), "another Shorthop server")
+}
+
+func TestDemoFillsOnlyAnEmptyDatabase(t *testing.T) {
+	site := testkit.New(t)
+	sh := beside(t, site)
+	password := regexp.MustCompile(`Password: (\w+)`).FindStringSubmatch(sh.run(0, "", "demo --links 40 --clicks 500"))[1]
+	site.Stranger().Submit("/app/sign-in", "email", "demo@example.com", "password", password).Shows("Sample data", "/launch")
+	testkit.Equal(t, "links", site.Count("links"), 40)
+	testkit.Equal(t, "clicks", site.Count("access_log WHERE bot = ''"), 500)
+	testkit.CheckRollups(t, site.DB.Read(t.Context()))
+	says(t, sh.run(1, "", "demo"), "empty")
+}
+
+func TestMigrationsRunOnceUnderALockAndRefuseANewerSchema(t *testing.T) {
+	fresh := shell{t, []string{"--data-dir", t.TempDir(), "--database-url", testkit.DatabaseURL(t)}}
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() { says(t, fresh.run(0, "", "migrate"), "schema is at version") })
+	}
+	all.Wait()
+
+	site := testkit.New(t)
+	site.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
+	says(t, beside(t, site).run(1, "", "migrate"), "newer than this binary")
+}
+
+func TestWrongSettingsAreReportedTogether(t *testing.T) {
+	t.Setenv("SHORTHOP_RATE_LIMIT", "lots")
+	t.Setenv("SHORTHOP_METRICS_TOKEN_FILE", filepath.Join(t.TempDir(), "missing"))
+	output := shell{t: t}.run(1, "", "--listen nowhere --base-url example.com/x --trusted-proxies 10.0.0.0/99 --database-url pg://u:hunter2@h/d --geoip-file none.mmdb --cache-mb 0")
+	says(t, output, "--listen", "--base-url", "--trusted-proxies", "--database-url", "--geoip-file", "--cache-mb", "SHORTHOP_RATE_LIMIT", "SHORTHOP_METRICS_TOKEN_FILE")
+	testkit.Equal(t, "shows the password", strings.Contains(output, "hunter2"), false)
+}
+
+func TestASecretIsReadFromAFileAsEditorsSaveIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "url")
+	testkit.Must(t, os.WriteFile(path, []byte("\ufeff"+testkit.MySQLURL(t)+" \r\n"), 0o600))
+	t.Setenv("SHORTHOP_DATABASE_URL_FILE", path)
+	says(t, shell{t, []string{"--data-dir", t.TempDir()}}.run(0, "", "migrate"), "MySQL")
+}

@@ -1,0 +1,169 @@
+// Package testkit gives a test the production wiring on a private database.
+package testkit
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"gorm.io/gorm"
+
+	"shorthop/internal/app"
+	"shorthop/internal/config"
+	"shorthop/models/access"
+	"shorthop/models/accounts"
+)
+
+// Password is every test user's.
+const Password = "correct horse battery"
+
+// Site is a server in this process, listening on loopback.
+type Site struct {
+	*app.Server
+	URL string
+
+	t       testing.TB
+	logPath string
+	users   atomic.Int32
+}
+
+// New starts a site that trusts loopback as a proxy and has no rate limit, unless flags say otherwise.
+func New(t testing.TB, flags ...string) *Site {
+	t.Helper()
+	dir := t.TempDir()
+	return start(t, dir, append([]string{"--database-url", DatabaseURL(t)}, flags...), dir)
+}
+
+// Peer starts a second server on the same database.
+func (s *Site) Peer() *Site {
+	s.t.Helper()
+	return start(s.t, s.Config.DataDir, []string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, s.t.TempDir())
+}
+
+func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	Must(t, err)
+	var parsed config.Flags
+	_, err = kong.Must(&parsed).Parse(append([]string{
+		"--listen", listener.Addr().String(), "--data-dir", dataDir, "--trusted-proxies", "127.0.0.1", "--rate-limit", "0", "--spool-mb", "8", "--log-level", "debug",
+	}, flags...))
+	Must(t, err)
+	cfg, err := parsed.Check()
+	Must(t, err)
+
+	site := &Site{t: t, URL: "http://" + cfg.Listen, logPath: filepath.Join(t.TempDir(), "log")}
+	log, err := os.Create(site.logPath)
+	Must(t, err)
+	opened, err := app.Open(cfg, slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: cfg.LogLevel})))
+	Must(t, err)
+	opened.Config.DataDir = spoolDir
+	site.Server, err = opened.NewServer("test")
+	Must(t, err)
+
+	ctx, stop := context.WithCancel(context.Background())
+	ready, ended := make(chan struct{}), make(chan error, 1)
+	go func() {
+		ended <- site.Serve(ctx, listener, func(context.Context) error { close(ready); return nil })
+	}()
+	select {
+	case <-ready:
+	case err := <-ended:
+		t.Fatalf("the server did not start: %v", err)
+	}
+	t.Cleanup(func() {
+		stop()
+		if err := <-ended; err != nil {
+			t.Errorf("the server did not stop cleanly: %v", err)
+		}
+		if t.Failed() {
+			t.Log(site.Logged("level=ERROR"))
+		}
+		_, _ = opened.Close(), log.Close()
+	})
+	return site
+}
+
+// User makes an account with an API key.
+func (s *Site) User() *Client { return s.newUser(false) }
+
+// Admin is User for an admin.
+func (s *Site) Admin() *Client { return s.newUser(true) }
+
+func (s *Site) newUser(admin bool) *Client {
+	s.t.Helper()
+	ctx, email := s.t.Context(), fmt.Sprintf("user%d@example.com", s.users.Add(1))
+	_, err := s.Accounts.AddUser(ctx, access.Operator(), accounts.Registration{Email: email, Password: Password, Admin: admin})
+	Must(s.t, err)
+	client := s.Stranger()
+	client.Actor, err = s.Accounts.ActAs(ctx, access.Operator(), email)
+	Must(s.t, err)
+	client.Key, err = s.Accounts.AddKey(ctx, client.Actor, "test")
+	Must(s.t, err)
+	return client
+}
+
+// Visit asks for a path as Chrome on a desktop. headers are names and values in turn.
+func (s *Site) Visit(path string, headers ...string) *Reply {
+	s.t.Helper()
+	return s.Stranger().Do(http.MethodGet, path, nil, headers...)
+}
+
+// Settle waits until every click so far is in the database.
+func (s *Site) Settle() {
+	s.t.Helper()
+	Must(s.t, s.Ingester.Drain(s.t.Context()))
+}
+
+// Count counts the rows of "table WHERE …".
+func (s *Site) Count(from string, args ...any) (count int) {
+	s.t.Helper()
+	Must(s.t, s.DB.Read(s.t.Context()).Raw("SELECT COUNT(*) FROM "+from, args...).Scan(&count).Error)
+	return count
+}
+
+// Exec changes the database behind the app's back.
+func (s *Site) Exec(statement string, args ...any) {
+	s.t.Helper()
+	Must(s.t, s.DB.Write(s.t.Context(), func(tx *gorm.DB) error { return tx.Exec(statement, args...).Error }))
+}
+
+// Eventually waits for something that happens in the background. The limit is
+// generous, as it is no measure of speed.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Equal fails the test, and goes on, when got is not want.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %.300s, want %.300s", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+// Logged returns the lines of the server's log that hold text.
+func (s *Site) Logged(text string) string {
+	all, _ := os.ReadFile(s.logPath)
+	var found string
+	for line := range strings.Lines(string(all)) {
+		if strings.Contains(line, text) {
+			found += line
+		}
+	}
+	return found
+}
