@@ -94,17 +94,25 @@ func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) {
 	}
 }
 
-func (h *Handler) visitor(c *fiber.Ctx) clicks.Visitor {
-	header := &c.Request().Header
-	peek := func(name string) string { return utils.UnsafeString(header.Peek(name)) }
-	return clicks.Visitor{
-		Address:  h.clients.Address(c),
-		Agent:    utils.UnsafeString(header.UserAgent()),
-		Referrer: peek("Referer"),
-		Language: peek("Accept-Language"),
-		Prefetch: strings.HasPrefix(peek("Sec-Purpose"), "prefetch") || peek("Purpose") == "prefetch" ||
-			peek("X-Moz") == "prefetch" || peek("X-Purpose") == "preview",
+// visitor goes through the headers once, which costs less than looking up eight.
+func (h *Handler) visitor(c *fiber.Ctx) (v clicks.Visitor) {
+	var forwarded string
+	for name, raw := range c.Request().Header.All() {
+		switch value := utils.UnsafeString(raw); string(name) {
+		case fiber.HeaderUserAgent:
+			v.Agent = value
+		case fiber.HeaderReferer:
+			v.Referrer = value
+		case fiber.HeaderAcceptLanguage:
+			v.Language = value
+		case fiber.HeaderXForwardedFor:
+			forwarded = request.JoinHops(forwarded, value)
+		case "Sec-Purpose", "Purpose", "X-Moz", "X-Purpose":
+			v.Prefetch = v.Prefetch || strings.HasPrefix(value, "prefetch") || value == "preview"
+		}
 	}
+	v.Address = h.clients.Address(c, forwarded)
+	return v
 }
 
 func (h *Handler) refuse(c *fiber.Ctx, status int) {

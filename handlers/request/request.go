@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -26,23 +25,34 @@ type Clients struct {
 	warn sync.Once
 }
 
-// Address is the client's. Fiber's own c.IP believes whatever the client writes.
-func (cl *Clients) Address(c *fiber.Ctx) netip.Addr {
-	peer, _ := netip.AddrFromSlice(c.Context().RemoteIP())
-	var forwarded string
-	for _, line := range c.Request().Header.PeekAll(fiber.HeaderXForwardedFor) {
-		forwarded += "," + string(line)
+// JoinHops adds a further X-Forwarded-For line to those before it.
+func JoinHops(before, line string) string {
+	if before == "" {
+		return line
 	}
+	return before + "," + line
+}
+
+// Address is the client's, given the request's X-Forwarded-For. Fiber's own
+// c.IP believes whatever the client writes.
+func (cl *Clients) Address(c *fiber.Ctx, forwarded string) netip.Addr {
+	peer, _ := netip.AddrFromSlice(c.Context().RemoteIP())
 	if forwarded != "" && !cl.Proxies.Trusts(peer) {
 		cl.warn.Do(func() {
 			cl.Log.Warn("ignoring X-Forwarded-For from a peer that is not trusted; if it is your proxy, add it to --trusted-proxies", "peer", peer.Unmap())
 		})
 	}
-	return cl.Proxies.Client(peer, strings.TrimPrefix(forwarded, ","))
+	return cl.Proxies.Client(peer, forwarded)
 }
 
 // Key names the client for rate limits.
-func (cl *Clients) Key(c *fiber.Ctx) string { return visitor.ClientKey(cl.Address(c)) }
+func (cl *Clients) Key(c *fiber.Ctx) string {
+	var forwarded string
+	for _, line := range c.Request().Header.PeekAll(fiber.HeaderXForwardedFor) {
+		forwarded = JoinHops(forwarded, string(line))
+	}
+	return visitor.ClientKey(cl.Address(c, forwarded))
+}
 
 type actorKey struct{}
 

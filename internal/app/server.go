@@ -42,7 +42,7 @@ func (a *App) NewServer(version string) (*Server, error) {
 		Accounts: a.Accounts, Audit: a.Audit, Blocks: a.Blocks, Links: a.Links, Stats: a.Stats, Jobs: a.Jobs,
 		Resolver: &resolve.Resolver{Cache: a.Cache, Blocks: a.Blocks, Recorder: pipeline.Recorder, Clock: a.Clock},
 		Monitor: monitor.New(monitor.Sources{
-			Version: version, Ready: &s.ready, DB: a.DB, Spool: pipeline.Spool, Recorder: pipeline.Recorder,
+			Version: version, Ready: &s.ready, DB: a.DB, Spool: pipeline.Spool,
 			Ingester: pipeline.Ingester, Cache: a.Cache, Jobs: a.Jobs, LinksCreated: &a.linksCreated,
 		}),
 	})

@@ -53,8 +53,7 @@ func (db *DB) Snapshot(ctx context.Context, read func(tx *gorm.DB) error) error 
 // has one writing connection.
 func (db *DB) Write(ctx context.Context, write func(tx *gorm.DB) error) error {
 	for attempt := 0; ; attempt++ {
-		// READ COMMITTED takes no gap locks, so unrelated inserts do not deadlock.
-		err := db.transact(ctx, db.write, sql.LevelReadCommitted, write)
+		err := db.transact(ctx, db.write, sql.LevelDefault, write)
 		if again := isLocked(err) || (isDeadlock(err) && attempt < deadlockRetries); !again {
 			return err
 		}

@@ -1,7 +1,9 @@
 package database
 
 import (
+	"context"
 	"database/sql"
+	sqldriver "database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
@@ -75,12 +77,26 @@ func ParseMySQL(address string) (*driver.Config, error) {
 	return config, nil
 }
 
+// readCommitted sets that level once for each connection, and not with a round
+// trip in each transaction. It takes no gap locks, so unrelated inserts do not deadlock.
+type readCommitted struct{ sqldriver.Connector }
+
+func (c readCommitted) Connect(ctx context.Context) (sqldriver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if execer, ok := conn.(sqldriver.ExecerContext); ok && err == nil {
+		if _, err := execer.ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", nil); err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
+	}
+	return conn, err
+}
+
 func openMySQL(config *driver.Config) (*DB, error) {
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		return nil, err
 	}
-	pool := sql.OpenDB(connector)
+	pool := sql.OpenDB(readCommitted{connector})
 	limit(pool, mysqlConnections)
 	// A pool of its own, so that a busy database is not mistaken for a dead one.
 	probe := sql.OpenDB(connector)

@@ -60,7 +60,7 @@ func (m *Monitor) collectStatus(out chan<- prometheus.Metric) {
 		help  string
 	}{
 		{"created_total", counter, s.Created, "Links made on this server."},
-		{"access_total", counter, s.Recorded, "Redirects handed to the spool, bots' included."},
+		{"access_total", counter, s.Redirects(), "Redirects handed to the spool, bots' included."},
 		{"database_up", gauge, number(s.DatabaseUp), "Whether the database answers."},
 		{"cache_hits_total", counter, s.Cache.Hits, "Lookups answered from memory."},
 		{"cache_misses_total", counter, s.Cache.Misses, "Lookups that needed the database."},

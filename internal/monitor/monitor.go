@@ -21,7 +21,6 @@ type Sources struct {
 	Ready        *atomic.Bool
 	DB           *database.DB
 	Spool        *spool.Spool
-	Recorder     *clicks.Recorder
 	Ingester     *clicks.Ingester
 	Cache        *resolve.Cache
 	Jobs         *jobs.Runner
@@ -54,7 +53,6 @@ type Status struct {
 	Engine     string
 	DatabaseUp bool
 	Created    uint64
-	Recorded   uint64
 	Spool      spool.Stats
 	Ingest     clicks.IngestStats
 	Cache      resolve.CacheStats
@@ -65,7 +63,10 @@ func (m *Monitor) Status() Status {
 	s := m.sources
 	return Status{
 		Version: s.Version, Started: m.started, Engine: s.DB.Engine(), DatabaseUp: m.Ready() && s.DB.Up(),
-		Created: s.LinksCreated.Load(), Recorded: s.Recorder.Recorded(),
-		Spool: s.Spool.Stats(), Ingest: s.Ingester.Stats(), Cache: s.Cache.Stats(),
+		Created: s.LinksCreated.Load(),
+		Spool:   s.Spool.Stats(), Ingest: s.Ingester.Stats(), Cache: s.Cache.Stats(),
 	}
 }
+
+// Redirects counts those that were handed to the spool, whether or not it had room.
+func (s Status) Redirects() uint64 { return s.Spool.Appended + s.Spool.Dropped }

@@ -39,6 +39,7 @@ type Spool struct {
 	spare    *segment  // made ahead, so that Append need not wait for the disk
 	sequence int64
 	failure  error // why no segment could be made; only the keeper tries again
+	appended uint64
 	dropped  uint64
 	damaged  uint64
 
@@ -76,6 +77,7 @@ func (s *Spool) Append(record []byte) bool {
 		s.rotate()
 	}
 	if s.active != nil && s.active.write(record) {
+		s.appended++
 		return true
 	}
 	s.active = nil // one that faulted would do so again
@@ -219,6 +221,7 @@ func (s *Spool) Close() error {
 type Stats struct {
 	BacklogBytes int64 // appended and not yet acknowledged
 	MaxBytes     int64
+	Appended     uint64
 	Dropped      uint64 // records that found no room
 	Damaged      uint64 // places where reading skipped broken bytes
 	Full         bool   // no new segment can be made
@@ -228,7 +231,7 @@ type Stats struct {
 func (s *Spool) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := Stats{MaxBytes: s.maxBytes, Dropped: s.dropped, Damaged: s.damaged, Full: s.failure != nil}
+	stats := Stats{MaxBytes: s.maxBytes, Appended: s.appended, Dropped: s.dropped, Damaged: s.damaged, Full: s.failure != nil}
 	for _, seg := range s.segments {
 		stats.BacklogBytes += seg.used - seg.read
 	}

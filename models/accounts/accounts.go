@@ -19,7 +19,6 @@ import (
 	"shorthop/models/audit"
 	"shorthop/models/fault"
 	"shorthop/models/password"
-	"shorthop/models/workspaces"
 )
 
 const signUpsPerHour = 10
@@ -59,7 +58,8 @@ func (s *Service) ActAs(ctx context.Context, actor access.Actor, email string) (
 	if err != nil {
 		return access.Actor{}, err
 	}
-	return actorIn(s.db.Read(ctx), user, user.WorkspaceID)
+	member, _, err := findActor(s.db.Read(ctx).Table("users").Where("users.id = ?", user.ID), "users.workspace_id", "''")
+	return member, err
 }
 
 // userByEmail returns the zero User when there is none.
@@ -83,16 +83,28 @@ func userByID(tx *gorm.DB, id int64) (User, error) {
 	return user, err
 }
 
-func actorIn(tx *gorm.DB, user User, workspaceID int64) (access.Actor, error) {
-	membership, err := workspaces.MembershipOf(tx, workspaceID, user.ID)
-	if err != nil {
-		return access.Actor{}, err
+// findActor completes a query that picks one row of users, in the workspace
+// that a column names. It also returns the column extra. With no row, the actor
+// is a stranger. Every request starts here, so it is one query.
+func findActor(query *gorm.DB, workspace, extra string) (access.Actor, string, error) {
+	var row struct {
+		UserID, WorkspaceID    int64
+		Email, TimeZone, Extra string
+		Role                   access.Role
+		Admin, Sample          bool
 	}
-	zone, err := time.LoadLocation(user.TimeZone)
+	err := query.Joins("JOIN members ON members.user_id = users.id AND members.workspace_id = " + workspace).
+		Joins("JOIN workspaces ON workspaces.id = members.workspace_id").
+		Select("members.user_id, members.workspace_id, members.role, users.email, users.admin, users.time_zone, workspaces.sample, " + extra + " AS extra").
+		Scan(&row).Error
+	if err != nil || row.UserID == 0 {
+		return access.Actor{}, "", err
+	}
+	zone, err := time.LoadLocation(row.TimeZone)
 	if err != nil {
 		zone = time.UTC // a zone dropped from the tz database must not lock its user out
 	}
-	return access.Actor{UserID: user.ID, Email: user.Email, Admin: user.Admin, WorkspaceID: workspaceID, Role: membership.Role, Sample: membership.Sample, Zone: zone}, nil
+	return access.Actor{UserID: row.UserID, Email: row.Email, Admin: row.Admin, WorkspaceID: row.WorkspaceID, Role: row.Role, Sample: row.Sample, Zone: zone}, row.Extra, nil
 }
 
 // hashToken needs no salt or stretching: tokens are long and random.

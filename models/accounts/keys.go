@@ -90,16 +90,10 @@ func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id int64) e
 
 // ActorForKey returns who an API key acts as.
 func (s *Service) ActorForKey(ctx context.Context, token string) (access.Actor, error) {
-	var key APIKey
-	if err := s.db.Read(ctx).Where("token_hash = ?", hashToken(token)).Limit(1).Find(&key).Error; err != nil {
-		return access.Actor{}, err
+	query := s.db.Read(ctx).Table("api_keys").Joins("JOIN users ON users.id = api_keys.user_id").Where("api_keys.token_hash = ?", hashToken(token))
+	actor, _, err := findActor(query, "api_keys.workspace_id", "''")
+	if err == nil && !actor.SignedIn() {
+		err = fault.New(fault.Unauthenticated, "unauthenticated", "Send a valid API key as “Authorization: Bearer KEY”.")
 	}
-	if key.ID == 0 {
-		return access.Actor{}, fault.New(fault.Unauthenticated, "unauthenticated", "Send a valid API key as “Authorization: Bearer KEY”.")
-	}
-	user, err := userByID(s.db.Read(ctx), key.UserID)
-	if err != nil {
-		return access.Actor{}, err
-	}
-	return actorIn(s.db.Read(ctx), user, key.WorkspaceID)
+	return actor, err
 }

@@ -32,17 +32,9 @@ func (s *Service) StartSession(ctx context.Context, userID int64) (string, error
 // Session returns who holds token and the data saved with it. An unknown or
 // expired token gives a stranger.
 func (s *Service) Session(ctx context.Context, token string) (actor access.Actor, data string, err error) {
-	var row session
-	err = s.db.Read(ctx).Where("token_hash = ? AND expires_at > ?", hashToken(token), s.clock.Now()).Limit(1).Find(&row).Error
-	if err != nil || row.UserID == 0 {
-		return access.Actor{}, "", err
-	}
-	user, err := userByID(s.db.Read(ctx), row.UserID)
-	if err != nil {
-		return access.Actor{}, "", err
-	}
-	actor, err = actorIn(s.db.Read(ctx), user, user.WorkspaceID)
-	return actor, row.Data, err
+	query := s.db.Read(ctx).Table("sessions").Joins("JOIN users ON users.id = sessions.user_id").
+		Where("sessions.token_hash = ? AND sessions.expires_at > ?", hashToken(token), s.clock.Now())
+	return findActor(query, "users.workspace_id", "sessions.data")
 }
 
 // SaveSessionData never creates a row, so it cannot revive a revoked session.

@@ -10,7 +10,6 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"sync"
-	"sync/atomic"
 
 	"shorthop/internal/spool"
 )
@@ -109,8 +108,7 @@ func decodeHit(record []byte) (hit Hit, ok bool) {
 type Recorder struct {
 	Spool *spool.Spool
 
-	buffers  sync.Pool
-	recorded atomic.Uint64
+	buffers sync.Pool
 }
 
 // Record never fails a redirect: a hit that finds no room is counted by the spool.
@@ -121,8 +119,4 @@ func (r *Recorder) Record(hit *Hit) {
 	}
 	r.Spool.Append(hit.appendTo(buffer[:0]))
 	r.buffers.Put(buffer)
-	r.recorded.Add(1)
 }
-
-// Recorded counts the hits since the server started, dropped ones too.
-func (r *Recorder) Recorded() uint64 { return r.recorded.Load() }

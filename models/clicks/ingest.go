@@ -63,8 +63,17 @@ func (in *Ingester) Stats() IngestStats {
 
 // Run ingests until ctx ends. Whatever fails is tried again.
 func (in *Ingester) Run(ctx context.Context) {
+	var pace pacer
 	for pause := time.Duration(0); clock.Sleep(ctx, pause); {
-		more, err := in.step(ctx)
+		started, queue, stored, limit := time.Now(), in.Spool.Stats(), in.stored.Load(), in.batchSize()
+		if pace.look(started, queue.Appended, queue.BacklogBytes, queue.MaxBytes); pace.resting(started) {
+			pause = ingestEvery
+			continue
+		} else if pace.burst {
+			limit = burstBatch
+		}
+		more, err := in.step(ctx, limit)
+		pace.stored(time.Now(), in.stored.Load()-stored, time.Since(started))
 		if ctx.Err() != nil {
 			return
 		}
@@ -90,14 +99,21 @@ func (in *Ingester) Drain(ctx context.Context) error {
 		if _, waiting := in.Spool.Head(); !waiting {
 			return nil
 		}
-		if _, err := in.step(ctx); err != nil {
+		if _, err := in.step(ctx, in.batchSize()); err != nil {
 			return err
 		}
 	}
 }
 
+func (in *Ingester) batchSize() int {
+	if in.DB.Engine() == "SQLite" {
+		return sqliteBatch
+	}
+	return mysqlBatch
+}
+
 // step stores one batch, and reports whether a full one is likely to follow.
-func (in *Ingester) step(ctx context.Context) (more bool, err error) {
+func (in *Ingester) step(ctx context.Context, limit int) (more bool, err error) {
 	in.working.Lock()
 	defer in.working.Unlock()
 	head, waiting := in.Spool.Head()
@@ -113,10 +129,6 @@ func (in *Ingester) step(ctx context.Context) (more bool, err error) {
 	if err := in.DB.Read(ctx).Where("segment_id = ?", head.ID).Limit(1).Find(&at).Error; err != nil {
 		return false, err
 	}
-	limit := mysqlBatch
-	if in.DB.Engine() == "SQLite" {
-		limit = sqliteBatch
-	}
 	batch, err := in.Spool.Read(head.ID, at.Position, limit)
 	if err != nil {
 		return false, err
@@ -127,7 +139,8 @@ func (in *Ingester) step(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	in.Spool.Acknowledge(batch)
-	return batch.More, nil
+	next, waiting := in.Spool.Head()
+	return batch.More || (waiting && next.Drained), nil
 }
 
 // retire removes the file before its checkpoint. The other way round, a crash

@@ -52,12 +52,13 @@ func (k Key) Hash() uint32 { return crc32.ChecksumIEEE([]byte(k.Folded)) }
 
 // Fold lower-cases ASCII only, so that its result never changes with Unicode's tables.
 func Fold(code string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
+	folded := []byte(code)
+	for i, b := range folded {
+		if 'A' <= b && b <= 'Z' {
+			folded[i] = b + 'a' - 'A'
 		}
-		return r
-	}, code)
+	}
+	return string(folded)
 }
 
 // Generate draws a random code.

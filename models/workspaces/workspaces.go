@@ -24,25 +24,10 @@ type member struct {
 	Role        access.Role
 }
 
-// Membership is one user's place in one workspace.
-type Membership struct {
-	Role   access.Role
-	Sample bool
-}
-
 // Create stores workspace and sets its id.
 func Create(tx *gorm.DB, workspace *Workspace) error { return tx.Create(workspace).Error }
 
 // Join adds a user to a workspace.
 func Join(tx *gorm.DB, workspaceID, userID int64, role access.Role) error {
 	return tx.Create(&member{WorkspaceID: workspaceID, UserID: userID, Role: role}).Error
-}
-
-// MembershipOf has an empty role when the user is no member.
-func MembershipOf(tx *gorm.DB, workspaceID, userID int64) (Membership, error) {
-	var found Membership
-	err := tx.Table("members").Select("members.role, workspaces.sample").
-		Joins("JOIN workspaces ON workspaces.id = members.workspace_id").
-		Where("members.workspace_id = ? AND members.user_id = ?", workspaceID, userID).Scan(&found).Error
-	return found, err
 }

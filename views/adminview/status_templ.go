@@ -143,7 +143,7 @@ func Status(s monitor.Status, states []jobs.State) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = figure("Redirects", ui.Number(int64(s.Recorded)), ui.Number(int64(s.Ingest.Stored))+" stored").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = figure("Redirects", ui.Number(int64(s.Redirects())), ui.Number(int64(s.Ingest.Stored))+" stored").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

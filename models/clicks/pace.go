@@ -1,0 +1,50 @@
+package clicks
+
+import "time"
+
+const (
+	// burstBatch is the size of the batches that are stored during a burst.
+	burstBatch = 2_000
+	// burstRest is how many times as long as such a batch took ingest then rests.
+	burstRest = 12
+	// firstSpeed stands in, in clicks a second, until a batch has been timed.
+	firstSpeed = 10_000
+)
+
+// pacer lets redirects go first in a burst. When clicks arrive at over twice
+// the speed at which they can be stored, the backlog grows whatever ingest
+// does, and its work only takes processor time from visitors. So it slows to a
+// trickle, and catches up afterwards.
+type pacer struct {
+	speed     float64 // clicks stored a second, while storing
+	restUntil time.Time
+
+	looked   time.Time
+	appended uint64
+	burst    bool
+}
+
+// look notes how many clicks have been spooled so far. Once a quarter of the
+// spool is used, keeping clicks matters more than speed.
+func (p *pacer) look(now time.Time, appended uint64, backlog, room int64) {
+	if elapsed := now.Sub(p.looked); elapsed >= ingestEvery {
+		if p.speed == 0 {
+			p.speed = firstSpeed
+		}
+		p.burst = float64(appended-p.appended)/elapsed.Seconds() > 2*p.speed
+		p.looked, p.appended = now, appended
+	}
+	p.burst = p.burst && backlog < room/4
+}
+
+func (p *pacer) resting(now time.Time) bool { return p.burst && now.Before(p.restUntil) }
+
+// stored notes a batch that has just ended. A small one says little of speed.
+func (p *pacer) stored(now time.Time, clicks uint64, took time.Duration) {
+	if clicks >= burstBatch {
+		p.speed = (p.speed + float64(clicks)/took.Seconds()) / 2
+	}
+	if p.burst {
+		p.restUntil = now.Add(burstRest * took)
+	}
+}
