@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,8 +59,8 @@ func (l *lab) open() {
 func (l *lab) onClose(do func()) { l.cleanup = append(l.cleanup, do) }
 
 func (l *lab) close() {
-	for i := len(l.cleanup) - 1; i >= 0; i-- {
-		l.cleanup[i]()
+	for _, do := range slices.Backward(l.cleanup) {
+		do()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 )
@@ -82,6 +83,7 @@ func run(binary, only string) (err error) {
 			return fmt.Errorf("%q names a benchmark that does not exist; docs/performance.md lists them", only)
 		}
 	}
+	debug.SetGCPercent(400) // our own collector takes its time from the server
 	l := &lab{binary: binary}
 	defer l.close()
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), runtime.Version())

@@ -33,10 +33,10 @@ func (b *browser) becomeAdmin() {
 	b.see("No links yet")
 }
 
-// visit clicks a link as someone else. headers are names and values in turn.
-func (in *instance) visit(path, agent, address string, headers ...string) {
+// visit clicks /sale as someone else. headers are names and values in turn.
+func (in *instance) visit(agent, address string, headers ...string) {
 	in.t.Helper()
-	request, err := http.NewRequestWithContext(in.t.Context(), http.MethodGet, in.URL(path), nil)
+	request, err := http.NewRequestWithContext(in.t.Context(), http.MethodGet, in.URL("/sale"), nil)
 	testkit.Must(in.t, err)
 	request.Header = http.Header{"User-Agent": {agent}, "X-Forwarded-For": {address}}
 	for i := 0; i < len(headers); i += 2 {
@@ -45,7 +45,7 @@ func (in *instance) visit(path, agent, address string, headers ...string) {
 	response, err := servers.Client.Do(request)
 	testkit.Must(in.t, err)
 	defer response.Body.Close()
-	testkit.Equal(in.t, "status of "+path, response.StatusCode, http.StatusFound)
+	testkit.Equal(in.t, "status", response.StatusCode, http.StatusFound)
 }
 
 // landing serves pages for links to lead to.
@@ -83,13 +83,13 @@ func TestTheMainJobInABrowser(t *testing.T) {
 	b.open("/sale?from=chat")
 	b.see("Landed on /summer?from=chat")
 	for range 3 {
-		in.visit("/sale", testkit.IPhone, testkit.Germany, "Referer", "https://t.co/x")
+		in.visit(testkit.IPhone, testkit.Germany, "Referer", "https://t.co/x")
 	}
-	in.visit("/sale", testkit.Android, testkit.GermanyV6)
-	in.visit("/sale", testkit.Android, testkit.Japan)
-	in.visit("/sale", testkit.Chrome, testkit.Japan)
-	in.visit("/sale", testkit.Chrome, testkit.France)
-	in.visit("/sale", testkit.Slackbot, testkit.France)
+	in.visit(testkit.Android, testkit.GermanyV6)
+	in.visit(testkit.Android, testkit.Japan)
+	in.visit(testkit.Chrome, testkit.Japan)
+	in.visit(testkit.Chrome, testkit.France)
+	in.visit(testkit.Slackbot, testkit.France)
 	testkit.Must(t, in.AwaitDrained())
 
 	b.open("/app/")
@@ -142,7 +142,7 @@ func TestManagingLinksAndSettingsInABrowser(t *testing.T) {
 	b.await(`document.querySelectorAll(".link").length + location.search + " " + document.activeElement.id`, "1?q=appl q")
 	b.click(".link .menu summary")
 	b.audit("list")
-	b.click(`[data-action="delete"]`)
+	b.click(`.link [value="delete"]`)
 	b.see("No links match")
 	b.await("document.activeElement.textContent", "Undo")
 	b.click(".toast button")

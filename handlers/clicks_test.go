@@ -79,13 +79,13 @@ func TestBotsAreRedirectedAndCountedApartInEveryView(t *testing.T) {
 	user.Get("/app/links/"+id).Shows(`id="total-clicks">3<`, `id="total-bots">1,005<`)
 }
 
-// clickAt records a click as a redirect at that moment would.
-func clickAt(t *testing.T, site *testkit.Site, user *testkit.Client, code string, moment time.Time, address string) {
+// clickAt records a click on /sale as a redirect at that moment would.
+func clickAt(t *testing.T, site *testkit.Site, user *testkit.Client, moment time.Time, address string) {
 	t.Helper()
-	link, err := site.Links.ByCode(t.Context(), user.Actor, code)
+	link, err := site.Links.ByCode(t.Context(), user.Actor, "sale")
 	testkit.Must(t, err)
 	site.Recorder.Record(&clicks.Hit{
-		At: moment.UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, Code: code,
+		At: moment.UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, Code: link.Code,
 		Visitor: clicks.Visitor{Address: netip.MustParseAddr(address), Agent: testkit.Chrome},
 	})
 }
@@ -93,12 +93,12 @@ func clickAt(t *testing.T, site *testkit.Site, user *testkit.Client, code string
 func TestDaysAreTheViewersDays(t *testing.T) {
 	site, user := newSite(t)
 	id := user.Shorten("sale", "https://example.com/")
-	clickAt(t, site, user, "sale", at(t, "2026-03-20T15:00:00Z"), testkit.Germany)
-	clickAt(t, site, user, "sale", at(t, "2026-03-21T01:30:00Z"), testkit.Japan)
-	clickAt(t, site, user, "sale", at(t, "2026-03-21T18:15:00Z"), testkit.France)
+	clickAt(t, site, user, at(t, "2026-03-20T15:00:00Z"), testkit.Germany)
+	clickAt(t, site, user, at(t, "2026-03-21T01:30:00Z"), testkit.Japan)
+	clickAt(t, site, user, at(t, "2026-03-21T18:15:00Z"), testkit.France)
 	for _, start := range []string{"2026-03-28T20:00:00Z", "2026-10-24T20:00:00Z"} {
 		for hour := range 30 {
-			clickAt(t, site, user, "sale", at(t, start).Add(time.Duration(hour)*time.Hour), testkit.France)
+			clickAt(t, site, user, at(t, start).Add(time.Duration(hour)*time.Hour), testkit.France)
 		}
 	}
 	site.Settle()

@@ -5,6 +5,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"shorthop/handlers/request"
+	"shorthop/models/links"
 	"shorthop/static"
 )
 
@@ -17,6 +19,17 @@ func registerFiles(app *fiber.App) {
 	app.Get("/robots.txt", func(c *fiber.Ctx) error { return c.SendString(robots) })
 	// Fiber matches groups by prefix, so this one would pass through those of /app.
 	app.Use("/apple-app-site-association", func(*fiber.Ctx) error { return fiber.ErrNotFound })
+}
+
+func registerPreviews(app *fiber.App, service *links.Service) {
+	app.Get("/static/previews/:id/:image", func(c *fiber.Ctx) error {
+		image, err := service.Image(c.UserContext(), request.ID(c), strings.TrimSuffix(c.Params("image"), ".jpg"))
+		if err != nil {
+			return err
+		}
+		c.Set(fiber.HeaderCacheControl, "public, max-age=86400")
+		return c.Type("jpg").Send(image)
+	})
 }
 
 func sendFile(c *fiber.Ctx, name string) error {

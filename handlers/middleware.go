@@ -22,6 +22,9 @@ import (
 
 const (
 	maxBody = 1 << 20
+	// An image gets more room, and more time to arrive.
+	maxUpload     = 8 << 20
+	uploadTimeout = time.Minute
 	// Bodies over smallBody share bodyBudget, which bounds what a crowd of
 	// large uploads can hold in memory. Ordinary forms never wait for it.
 	smallBody      = 16 << 10
@@ -42,16 +45,21 @@ func readBody() fiber.Handler {
 			c.Context().SetConnectionClose() // the rest of the body stays unread
 			return err
 		}
-		errTooLarge := respond.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("The request is over the limit of %d MB.", maxBody>>20))
+		limit := int64(maxBody)
+		if kind := c.Get(fiber.HeaderContentType); strings.HasPrefix(kind, fiber.MIMEMultipartForm) || strings.HasPrefix(kind, "image/") {
+			limit = maxUpload
+			_ = c.Context().Conn().SetReadDeadline(time.Now().Add(uploadTimeout)) // on a dead connection the read fails too
+		}
+		errTooLarge := respond.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("The request is over the limit of %d MB.", limit>>20))
 		// Fiber would unpack it past any limit.
 		if c.Get(fiber.HeaderContentEncoding) != "" {
 			return refuse(respond.NewProblem(http.StatusUnsupportedMediaType, "Send the body without Content-Encoding."))
 		}
-		if length > maxBody {
+		if length > limit {
 			return refuse(errTooLarge)
 		}
 		if length == chunked {
-			length = maxBody
+			length = limit
 		}
 		if length > smallBody {
 			wait, cancel := context.WithTimeout(context.Background(), 2*time.Second)
@@ -61,11 +69,11 @@ func readBody() fiber.Handler {
 			}
 			defer budget.Release(length)
 		}
-		body, err := io.ReadAll(io.LimitReader(c.Request().BodyStream(), maxBody+1))
+		body, err := io.ReadAll(io.LimitReader(c.Request().BodyStream(), limit+1))
 		if err != nil {
 			return refuse(fiber.ErrRequestTimeout)
 		}
-		if len(body) > maxBody {
+		if int64(len(body)) > limit {
 			return refuse(errTooLarge)
 		}
 		c.Request().SetBodyRaw(body)

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"unicode"
 
 	"pgregory.net/rapid"
 
@@ -173,10 +174,9 @@ func TestAnAliasIsFoundInAnyCaseAndThroughWhatChatsGlueOn(t *testing.T) {
 	glue := rapid.SliceOfN(rapid.SampledFrom([]string{"/", ".", ",", ")", "!", "?", "*", ">", "'", " ", "。", "」", "،", "।", "…", "\u200b", "\u200f", "\ufeff", "\u3164", "👍"}), 0, 3)
 	seeded.Check(t, 300, func(rt *rapid.T) {
 		alias := rapid.SampledFrom(aliases).Draw(rt, "alias")
-		var typed string
-		for _, letter := range strings.Split(alias, "") {
-			typed += rapid.SampledFrom([]string{strings.ToLower(letter), strings.ToUpper(letter)}).Draw(rt, "letter")
-		}
+		typed := strings.Map(func(letter rune) rune {
+			return rapid.SampledFrom([]rune{unicode.ToLower(letter), unicode.ToUpper(letter)}).Draw(rt, "letter")
+		}, alias)
 		path := "/" + strings.ReplaceAll(url.PathEscape(typed+strings.Join(glue.Draw(rt, "glue"), "")), "%2F", "/")
 		if reply := site.Visit(path); reply.Header.Get("Location") != "https://example.com/"+alias {
 			rt.Fatalf("%s: %d to %q", path, reply.Status, reply.Header.Get("Location"))

@@ -30,7 +30,9 @@ import (
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
+	"shorthop/models/campaigns"
 	"shorthop/models/links"
+	"shorthop/models/qr"
 	"shorthop/models/resolve"
 	"shorthop/models/stats"
 	"shorthop/views/paths"
@@ -47,18 +49,20 @@ const (
 
 // Parts is what the handlers call.
 type Parts struct {
-	Config   config.Config
-	Log      *slog.Logger
-	Clock    *clock.Clock
-	DB       *database.DB
-	Monitor  *monitor.Monitor
-	Accounts *accounts.Service
-	Audit    *audit.Log
-	Blocks   *blocklist.Service
-	Links    *links.Service
-	Resolver *resolve.Resolver
-	Stats    *stats.Service
-	Jobs     *jobs.Runner
+	Config    config.Config
+	Log       *slog.Logger
+	Clock     *clock.Clock
+	DB        *database.DB
+	Monitor   *monitor.Monitor
+	Accounts  *accounts.Service
+	Audit     *audit.Log
+	Blocks    *blocklist.Service
+	Links     *links.Service
+	Campaigns *campaigns.Service
+	QR        *qr.Service
+	Resolver  *resolve.Resolver
+	Stats     *stats.Service
+	Jobs      *jobs.Runner
 }
 
 // Router serves every route.
@@ -93,11 +97,12 @@ func New(p Parts) *Router {
 	app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(paths.Home) })
 
 	app.Use(logRequests(p.Log), compress.New(), needDatabase(p.DB, p.Monitor))
-	api.Register(app, api.Parts{Accounts: p.Accounts, Blocks: p.Blocks, Links: p.Links, Stats: p.Stats, Limiter: limiter})
+	registerPreviews(app, p.Links)
+	api.Register(app, api.Parts{Accounts: p.Accounts, Blocks: p.Blocks, Links: p.Links, Campaigns: p.Campaigns, QR: p.QR, Stats: p.Stats, Limiter: limiter})
 	browser := app.Group("/app", session.Middleware(p.Accounts, p.Clock, p.Config.Base.Text, p.Config.Secure()))
 	web.RegisterPublic(browser, p.Accounts, clients)
 	browser.Use(session.RequireUser)
-	web.Register(browser, web.Parts{Accounts: p.Accounts, Links: p.Links, Stats: p.Stats, Limiter: limiter})
+	web.Register(browser, web.Parts{Accounts: p.Accounts, Links: p.Links, Campaigns: p.Campaigns, QR: p.QR, Stats: p.Stats, Limiter: limiter})
 	admin.Register(browser.Group("/admin"), admin.Parts{Accounts: p.Accounts, Audit: p.Audit, Blocks: p.Blocks, Jobs: p.Jobs, Monitor: p.Monitor})
 	return &Router{app: app}
 }

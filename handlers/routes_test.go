@@ -23,7 +23,7 @@ type routeRule struct {
 
 var routeRules = map[string]routeRule{
 	"GET /": {}, "GET /health": {}, "GET /health/live": {}, "GET /metrics": {}, "GET /robots.txt": {}, "GET /favicon.ico": {},
-	"GET /static/:name": {}, "GET /api/v1/openapi.json": {},
+	"GET /static/:name": {}, "GET /static/previews/:id/:image": {}, "GET /api/v1/openapi.json": {},
 	"GET /app/set-up": {}, "POST /app/set-up": {}, "GET /app/sign-in": {}, "POST /app/sign-in": {},
 	"GET /app/sign-up": {}, "POST /app/sign-up": {}, "POST /app/sign-out": {},
 
@@ -33,10 +33,27 @@ var routeRules = map[string]routeRule{
 	"GET /app/links/:id":                     {who: owners},
 	"GET /app/links/:id/edit":                {who: owners},
 	"POST /app/links/:id/edit":               {who: owners},
-	"POST /app/links/:id/pause":              {who: owners},
-	"POST /app/links/:id/resume":             {who: owners},
-	"POST /app/links/:id/delete":             {who: owners},
-	"POST /app/links/:id/restore":            {who: owners},
+	"GET /app/links/:id/targeting":           {who: owners},
+	"POST /app/links/:id/targeting":          {who: owners},
+	"GET /app/links/:id/preview":             {who: owners},
+	"POST /app/links/:id/preview":            {who: owners},
+	"GET /app/links/:id/qr":                  {who: owners},
+	"POST /app/links/:id/qr":                 {who: owners},
+	"GET /app/links/:id/qr-image":            {who: owners},
+	"GET /app/links/:id/history":             {who: owners},
+	"POST /app/links/:id/revert":             {who: owners},
+	"POST /app/links/:id/duplicate":          {who: owners},
+	"POST /app/act":                          {who: owners},
+	"GET /app/campaign/kit":                  {who: owners},
+	"POST /app/presets/:id/remove":           {who: owners},
+	"GET /app/bulk":                          {who: members},
+	"POST /app/bulk":                         {who: members},
+	"GET /app/campaigns":                     {who: members},
+	"POST /app/campaigns":                    {who: members},
+	"GET /app/campaign":                      {who: members},
+	"GET /app/builder":                       {who: members},
+	"POST /app/builder":                      {who: members},
+	"POST /app/presets":                      {who: members},
 	"GET /app/settings":                      {who: members},
 	"POST /app/settings/time-zone":           {who: members},
 	"POST /app/settings/password":            {who: members},
@@ -53,16 +70,33 @@ var routeRules = map[string]routeRule{
 	"POST /app/admin/jobs/:name/run":         {who: admins},
 	"GET /app/admin/audit":                   {who: admins},
 
-	"POST /api/v1/urls":                    {members, JSON{}},
-	"GET /api/v1/urls":                     {who: members},
-	"GET /api/v1/urls/:shortCode":          {who: owners},
-	"PATCH /api/v1/urls/:shortCode":        {owners, JSON{}},
-	"DELETE /api/v1/urls/:shortCode":       {who: owners},
-	"POST /api/v1/urls/:shortCode/restore": {who: owners},
-	"GET /api/v1/urls/:shortCode/stats":    {who: owners},
-	"POST /api/v1/admin/blocks":            {admins, JSON{"kind": "domain", "value": "x"}},
-	"GET /api/v1/admin/blocks":             {who: admins},
-	"DELETE /api/v1/admin/blocks/:id":      {who: admins},
+	"POST /api/v1/urls":                                     {members, JSON{}},
+	"GET /api/v1/urls":                                      {who: members},
+	"GET /api/v1/urls/:shortCode":                           {who: owners},
+	"PATCH /api/v1/urls/:shortCode":                         {owners, JSON{}},
+	"DELETE /api/v1/urls/:shortCode":                        {who: owners},
+	"POST /api/v1/urls/:shortCode/restore":                  {who: owners},
+	"GET /api/v1/urls/:shortCode/stats":                     {who: owners},
+	"POST /api/v1/urls/:shortCode/duplicate":                {who: owners},
+	"GET /api/v1/urls/:shortCode/try":                       {who: owners},
+	"GET /api/v1/urls/:shortCode/qr":                        {who: owners},
+	"GET /api/v1/urls/:shortCode/history":                   {who: owners},
+	"POST /api/v1/urls/:shortCode/history/:revision/revert": {who: owners},
+	"PUT /api/v1/urls/:shortCode/preview/image":             {owners, JSON{}},
+	"DELETE /api/v1/urls/:shortCode/preview/image":          {who: owners},
+	"POST /api/v1/bulk/urls":                                {members, JSON{}},
+	"POST /api/v1/bulk/actions":                             {members, JSON{}},
+	"PATCH /api/v1/qr-style":                                {members, JSON{}},
+	"POST /api/v1/campaigns":                                {members, JSON{}},
+	"GET /api/v1/campaigns":                                 {who: members},
+	"GET /api/v1/campaigns/kit":                             {who: owners},
+	"GET /api/v1/tags":                                      {who: members},
+	"GET /api/v1/utm-presets":                               {who: members},
+	"POST /api/v1/utm-presets":                              {members, JSON{}},
+	"DELETE /api/v1/utm-presets/:id":                        {who: owners},
+	"POST /api/v1/admin/blocks":                             {admins, JSON{"kind": "domain", "value": "x"}},
+	"GET /api/v1/admin/blocks":                              {who: admins},
+	"DELETE /api/v1/admin/blocks/:id":                       {who: admins},
 }
 
 func lastID(t *testing.T, site *testkit.Site, table string) (id string) {
@@ -72,18 +106,22 @@ func lastID(t *testing.T, site *testkit.Site, table string) (id string) {
 }
 
 // fill makes a fresh thing of the owner's for the route's parameters to name.
-func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path string, serial int) string {
+func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path string, serial int) (filled, id string) {
 	t.Helper()
 	code := fmt.Sprint("private", serial)
-	id := owner.Shorten(code, "https://example.com/private-page", JSON{"title": "Private title"})
+	id = owner.Shorten(code, "https://example.com/private-page", JSON{"campaign": code})
+	owner.API("PATCH", "/urls/"+code, JSON{"title": "Private title"}).Is(200)
+	query := "?name=" + code + "&revision=1"
 	switch {
+	case strings.Contains(path, "presets/"):
+		id = owner.API("POST", "/utm-presets", JSON{"name": "Private title", "utm": JSON{"source": "x"}}).Get("id")
 	case strings.Contains(path, "/keys/"):
 		owner.Post("/app/settings/keys").Is(200)
 		id = lastID(t, site, "api_keys")
 	case strings.Contains(path, "/blocks/"):
 		id = admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": code + ".example"}).Get("id")
 	}
-	return strings.NewReplacer(":id", id, ":shortCode", code, "jobs/:name", "jobs/cleanup", ":name", "app.css").Replace(path)
+	return strings.NewReplacer(":id", id, ":shortCode", code, ":revision", "1", "jobs/:name", "jobs/cleanup", ":name", "app.css").Replace(path) + query, id
 }
 
 func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
@@ -99,7 +137,7 @@ func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
 			continue
 		}
 		method, path, _ := strings.Cut(route, " ")
-		path = fill(t, site, owner, admin, path, serial)
+		path, id := fill(t, site, owner, admin, path, serial)
 		call := func(c *testkit.Client) *testkit.Reply {
 			switch apiPath, isAPI := strings.CutPrefix(path, "/api/v1"); {
 			case isAPI && rule.body != nil:
@@ -107,7 +145,7 @@ func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
 			case isAPI:
 				return c.API(method, apiPath, nil)
 			case method == "POST":
-				return c.Post(path)
+				return c.Post(path, "id", id, "action", "pause")
 			}
 			return c.Get(path)
 		}
@@ -150,7 +188,7 @@ func TestTheOpenAPIDocumentCoversEveryOperation(t *testing.T) {
 		if !strings.HasPrefix(path, "/api/") || strings.HasSuffix(path, ".json") {
 			continue
 		}
-		path = strings.NewReplacer(":shortCode", "{shortCode}", ":id", "{id}").Replace(path)
+		path = strings.NewReplacer(":shortCode", "{shortCode}", ":id", "{id}", ":revision", "{revision}").Replace(path)
 		document.Has("paths."+path+"."+strings.ToLower(method)+".responses.default.content.application/problem+json.schema.$ref", "#/components/schemas/Problem")
 	}
 }

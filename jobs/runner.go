@@ -165,7 +165,10 @@ func (r *Runner) attempt(ctx context.Context, job Job, force bool) (result strin
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		defer stop() // without the lease, another server may start the job
-		for clock.Sleep(running, renewEvery) && r.update(running, job, owner, map[string]any{"lease_until": r.Clock.Now().Add(leaseFor)}) == nil {
+		for clock.Sleep(running, renewEvery) {
+			if r.update(running, job, owner, map[string]any{"lease_until": r.Clock.Now().Add(leaseFor)}) != nil {
+				return
+			}
 		}
 	})
 	result, err = runSafely(running, job)

@@ -20,7 +20,9 @@ import (
 	"shorthop/models/access"
 	"shorthop/models/accounts"
 	"shorthop/models/blocklist"
+	"shorthop/models/campaigns"
 	"shorthop/models/links"
+	"shorthop/models/qr"
 	"shorthop/models/stats"
 )
 
@@ -28,11 +30,13 @@ const prefix = "/api/v1"
 
 // Parts is what the API calls.
 type Parts struct {
-	Accounts *accounts.Service
-	Blocks   *blocklist.Service
-	Links    *links.Service
-	Stats    *stats.Service
-	Limiter  request.Limiter
+	Accounts  *accounts.Service
+	Blocks    *blocklist.Service
+	Links     *links.Service
+	Campaigns *campaigns.Service
+	QR        *qr.Service
+	Stats     *stats.Service
+	Limiter   request.Limiter
 }
 
 // Register adds the API's routes.
@@ -60,6 +64,10 @@ func Register(app *fiber.App, p Parts) {
 	app.Use(prefix+"/", p.authenticate)
 	api := humafiber.New(app, config)
 	p.registerLinks(api)
+	p.registerBulk(api)
+	p.registerHistory(api)
+	p.registerImages(api)
+	p.registerCampaigns(api)
 	p.registerStats(api)
 	p.registerBlocks(api)
 	delete(config.Components.Schemas.Map(), "ErrorModel")
@@ -143,6 +151,14 @@ type nullable[T any] struct {
 func (n *nullable[T]) UnmarshalJSON(data []byte) error {
 	n.sent = true
 	return json.Unmarshal(data, &n.value)
+}
+
+// orZero is nil for a field that was left out, and the zero value for null.
+func (n nullable[T]) orZero() *T {
+	if n.sent && n.value == nil {
+		return new(T)
+	}
+	return n.value
 }
 
 // Schema is for huma.

@@ -5,12 +5,14 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"shorthop/models/access"
 	"shorthop/models/fault"
 	"shorthop/models/links"
+	"shorthop/models/routing"
 )
 
 // LinkPath addresses a link.
@@ -31,11 +33,13 @@ func (p Parts) registerLinks(api huma.API) {
 		OperationID: "createLink", Summary: "Shorten a URL", DefaultStatus: http.StatusCreated,
 		Responses: map[string]*huma.Response{"200": {Description: "An existing link was reused.", Content: map[string]*huma.MediaType{"application/json": {Schema: link}}}},
 	}, p.createLink)
-	route(api, http.MethodGet, "/urls", huma.Operation{OperationID: "listLinks", Summary: "List and search links, newest first"}, p.listLinks)
+	route(api, http.MethodGet, "/urls", huma.Operation{OperationID: "listLinks", Summary: "List and search links"}, p.listLinks)
 	route(api, http.MethodGet, "/urls/{shortCode}", huma.Operation{OperationID: "getLink", Summary: "Read a link"}, p.getLink)
 	route(api, http.MethodPatch, "/urls/{shortCode}", huma.Operation{OperationID: "editLink", Summary: "Change a link"}, p.editLink)
 	route(api, http.MethodDelete, "/urls/{shortCode}", huma.Operation{OperationID: "deleteLink", Summary: "Delete a link"}, p.deleteLink)
 	route(api, http.MethodPost, "/urls/{shortCode}/restore", huma.Operation{OperationID: "restoreLink", Summary: "Restore a deleted or expired link"}, p.restoreLink)
+	route(api, http.MethodPost, "/urls/{shortCode}/duplicate", huma.Operation{OperationID: "duplicateLink", Summary: "Make a link with the same settings", DefaultStatus: http.StatusCreated}, p.duplicateLink)
+	route(api, http.MethodGet, "/urls/{shortCode}/try", huma.Operation{OperationID: "tryLink", Summary: "See where a visitor would be sent"}, p.tryLink)
 }
 
 func (p Parts) checkDomain(domain string) error {
@@ -79,11 +83,7 @@ func (p Parts) createLink(ctx context.Context, actor access.Actor, in *createInp
 	if err := p.checkDomain(in.Domain); err != nil {
 		return nil, err
 	}
-	draft, err := in.Body.draft()
-	if err != nil {
-		return nil, err
-	}
-	link, reused, err := p.Links.Create(ctx, actor, draft)
+	link, reused, err := p.Links.Create(ctx, actor, p.newDraft(in.Body))
 	if reused {
 		return &createOutput{http.StatusOK, linkJSON(link)}, err
 	}
@@ -91,18 +91,21 @@ func (p Parts) createLink(ctx context.Context, actor access.Actor, in *createInp
 }
 
 type listInput struct {
-	Q      string `query:"q" doc:"Part of a code, title or destination."`
-	Status string `query:"status" doc:"active, paused, expired or deleted. The default is all but the deleted."`
-	Limit  int    `query:"limit" default:"25" minimum:"1" maximum:"100"`
-	Cursor string `query:"cursor"`
+	Q        string `query:"q" doc:"Part of a code, title, tag, note or destination."`
+	Status   string `query:"status" doc:"active, paused, expired, archived, broken or deleted. The default leaves out the deleted, and the archived unless q is given."`
+	Tag      string `query:"tag"`
+	Campaign string `query:"campaign"`
+	Creator  int64  `query:"creator" doc:"A creatorId."`
+	Sort     string `query:"sort" doc:"date, the default, or clicks. Both go downwards."`
+	Limit    int    `query:"limit" default:"25" minimum:"1" maximum:"100"`
+	Cursor   string `query:"cursor"`
 }
 
 func (p Parts) listLinks(ctx context.Context, actor access.Actor, in *listInput) (*reply[LinkList], error) {
-	page, err := p.Links.List(ctx, actor, links.Query{Search: in.Q, Status: links.Status(in.Status), Limit: in.Limit, Cursor: in.Cursor})
-	list := LinkList{Items: []Link{}}
-	for _, link := range page.Links {
-		list.Items = append(list.Items, linkJSON(*link))
-	}
+	page, err := p.Links.List(ctx, actor, links.Query{
+		Search: in.Q, Status: links.Status(in.Status), Tag: in.Tag, Campaign: in.Campaign, Creator: in.Creator, Sort: in.Sort, Limit: in.Limit, Cursor: in.Cursor,
+	})
+	list := LinkList{Items: linksJSON(page.Links)}
 	if page.Next != "" {
 		list.NextCursor = &page.Next
 	}
@@ -123,17 +126,13 @@ func (p Parts) editLink(ctx context.Context, actor access.Actor, in *editInput) 
 	if err != nil {
 		return nil, err
 	}
-	draft, err := in.Body.draft()
-	if err != nil {
-		return nil, err
-	}
-	return linkReply(p.Links.Edit(ctx, actor, link.ID, draft))
+	return linkReply(p.Links.Edit(ctx, actor, link.ID, p.draft(in.Body)))
 }
 
 func (p Parts) deleteLink(ctx context.Context, actor access.Actor, in *LinkPath) (*struct{}, error) {
 	link, err := p.find(ctx, actor, *in)
 	if err == nil {
-		_, err = p.Links.Delete(ctx, actor, link.ID)
+		_, err = p.Links.Act(ctx, actor, links.Delete, []int64{link.ID}, nil)
 	}
 	return &struct{}{}, err
 }
@@ -143,5 +142,43 @@ func (p Parts) restoreLink(ctx context.Context, actor access.Actor, in *LinkPath
 	if err != nil {
 		return nil, err
 	}
-	return linkReply(p.Links.Restore(ctx, actor, link.ID))
+	restored, err := p.Links.Act(ctx, actor, links.Restore, []int64{link.ID}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return linkReply(*restored[0], nil)
+}
+
+func (p Parts) duplicateLink(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[Link], error) {
+	link, err := p.find(ctx, actor, *in)
+	if err != nil {
+		return nil, err
+	}
+	return linkReply(p.Links.Duplicate(ctx, actor, link.ID))
+}
+
+type tryInput struct {
+	LinkPath
+	Country  string    `query:"country"`
+	Device   string    `query:"device"`
+	OS       string    `query:"os"`
+	Language string    `query:"language"`
+	Query    string    `query:"query" doc:"The short link's query."`
+	At       time.Time `query:"at" doc:"The default is now."`
+}
+
+// Trial is where a link would send a visitor.
+type Trial struct {
+	Rule     int       `json:"rule" doc:"The number of the rule that holds, from 1, or 0."`
+	LongURL  string    `json:"longUrl" doc:"Empty when the variants decide."`
+	Variants []Variant `json:"variants" nullable:"false"`
+}
+
+func (p Parts) tryLink(ctx context.Context, actor access.Actor, in *tryInput) (*reply[Trial], error) {
+	link, err := p.find(ctx, actor, in.LinkPath)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := p.Links.Try(ctx, actor, link.ID, routing.Facts{Country: in.Country, Device: in.Device, OS: in.OS, Language: in.Language, Query: in.Query, At: in.At})
+	return &reply[Trial]{Trial{trial.Rule, trial.URL, mapped(trial.Variants, variantJSON)}}, err
 }

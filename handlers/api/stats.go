@@ -27,6 +27,7 @@ type Stats struct {
 	To               string           `json:"to"`
 	Zone             string           `json:"tz"`
 	TotalClicks      int64            `json:"totalClicks" doc:"People who were redirected."`
+	QRScans          int64            `json:"qrScans" doc:"The clicks that came from the QR code."`
 	BotHits          int64            `json:"botHits" doc:"Crawlers, link previews, prefetches and empty user agents."`
 	ClicksByDay      []DayClicks      `json:"clicksByDay" nullable:"false" doc:"Every day of the range, the empty ones too."`
 	ClicksByCountry  []CountryClicks  `json:"clicksByCountry" nullable:"false"`
@@ -36,28 +37,33 @@ type Stats struct {
 	ClicksByBrowser  []BrowserClicks  `json:"clicksByBrowser" nullable:"false"`
 }
 
-// The rows of Stats.
 type (
+	// DayClicks is a row of Stats.
 	DayClicks struct {
 		Date   string `json:"date" format:"date"`
 		Clicks int64  `json:"clicks"`
 	}
+	// CountryClicks is a row of Stats.
 	CountryClicks struct {
 		Value  string `json:"country" doc:"ISO 3166-1 alpha-2."`
 		Clicks int64  `json:"clicks"`
 	}
+	// ReferrerClicks is a row of Stats.
 	ReferrerClicks struct {
 		Value  string `json:"referrer" doc:"A host, without www."`
 		Clicks int64  `json:"clicks"`
 	}
+	// DeviceClicks is a row of Stats.
 	DeviceClicks struct {
 		Value  string `json:"device"`
 		Clicks int64  `json:"clicks"`
 	}
+	// OSClicks is a row of Stats.
 	OSClicks struct {
 		Value  string `json:"os"`
 		Clicks int64  `json:"clicks"`
 	}
+	// BrowserClicks is a row of Stats.
 	BrowserClicks struct {
 		Value  string `json:"browser"`
 		Clicks int64  `json:"clicks"`
@@ -110,7 +116,7 @@ func (p Parts) linkStats(ctx context.Context, actor access.Actor, in *linkStatsI
 	}
 	body := Stats{
 		ShortURL: link.ShortURL, From: report.First.Format(time.DateOnly), To: report.Last.Format(time.DateOnly), Zone: report.Zone.String(),
-		TotalClicks: report.Clicks, BotHits: report.Bots, ClicksByDay: []DayClicks{},
+		TotalClicks: report.Clicks, QRScans: report.Scans, BotHits: report.Bots, ClicksByDay: []DayClicks{},
 		ClicksByCountry: rows[CountryClicks](report, clicks.Country), ClicksByReferrer: rows[ReferrerClicks](report, clicks.Referrer),
 		ClicksByDevice: rows[DeviceClicks](report, clicks.Device), ClicksByOS: rows[OSClicks](report, clicks.OS),
 		ClicksByBrowser: rows[BrowserClicks](report, clicks.Browser),

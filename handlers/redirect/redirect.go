@@ -51,46 +51,51 @@ func (h *Handler) Serve(c *fiber.Ctx) error {
 	if first, _, _ := strings.Cut(path, "/"); path == "" || codes.IsReserved(first) {
 		return c.Next()
 	}
-	if length := header.ContentLength(); length > 0 || length == -1 {
-		c.Context().SetConnectionClose() // its body stays unread
-	}
-	if !header.IsGet() && !header.IsHead() {
-		c.Set(fiber.HeaderAllow, "GET, HEAD")
-		return fiber.ErrMethodNotAllowed
-	}
 	started := time.Now()
 	if decoded, err := url.PathUnescape(path); err == nil {
 		path = decoded
 	}
-	h.answer(c, &resolve.Visit{Path: path, Query: utils.UnsafeString(uri.QueryString()), Head: header.IsHead(), Visitor: h.visitor(c)})
+	visit := resolve.Visit{Path: path, Query: utils.UnsafeString(uri.QueryString()), Head: header.IsHead(), Visitor: h.visitor(c)}
+	if length := header.ContentLength(); length > 0 || length == -1 {
+		c.Context().SetConnectionClose() // its body may stay unread
+	}
+	if !header.IsGet() && !header.IsHead() && !readForm(c, &visit) {
+		return notAllowed(c)
+	}
+	err := h.answer(c, &visit)
 	h.monitor.ObserveRedirect(c.Response().StatusCode(), time.Since(started))
-	return nil
+	return err
 }
 
-func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) {
+func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) error {
 	if !h.monitor.Ready() {
-		h.refuse(c, http.StatusServiceUnavailable)
-		return
+		return h.refuse(c, http.StatusServiceUnavailable)
 	}
 	answer, err := h.resolver.Answer(visit)
-	switch {
-	case err != nil:
+	if err != nil {
 		if respond.ProblemOf(err).Status != http.StatusServiceUnavailable {
 			h.clients.Log.Error("cannot look up a link", "error", err)
 		}
-		h.refuse(c, http.StatusServiceUnavailable)
-	case answer.Verdict == resolve.Redirect:
+		return h.refuse(c, http.StatusServiceUnavailable)
+	}
+	switch answer.Verdict {
+	case resolve.Redirect:
 		header := &c.Response().Header
-		header.SetStatusCode(http.StatusFound)
+		header.SetStatusCode(answer.Status)
 		header.SetNoDefaultContentType(true)
 		header.Add(fiber.HeaderLocation, answer.Location)
 		header.Add(fiber.HeaderCacheControl, "no-store")
-	case answer.Verdict == resolve.Gone:
-		h.refuse(c, http.StatusGone)
-	case answer.Verdict == resolve.Blocked:
-		h.refuse(c, http.StatusForbidden)
+		return nil
+	case resolve.Gone:
+		return h.refuse(c, http.StatusGone)
+	case resolve.Blocked:
+		return h.refuse(c, http.StatusForbidden)
+	case resolve.Unknown:
+		return h.refuse(c, http.StatusNotFound)
+	case resolve.NotAllowed:
+		return notAllowed(c)
 	default:
-		h.refuse(c, http.StatusNotFound)
+		return showPage(c, answer, visit.Referrer)
 	}
 }
 
@@ -115,10 +120,11 @@ func (h *Handler) visitor(c *fiber.Ctx) (v clicks.Visitor) {
 	return v
 }
 
-func (h *Handler) refuse(c *fiber.Ctx, status int) {
+func (h *Handler) refuse(c *fiber.Ctx, status int) error {
 	respond.PageHeaders(c)
 	if status == http.StatusServiceUnavailable {
 		c.Set(fiber.HeaderRetryAfter, "5")
 	}
 	c.Status(status).Response().SetBodyRaw(h.refusals[status])
+	return nil
 }

@@ -3,6 +3,7 @@ package request
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net/netip"
 	"net/url"
@@ -95,6 +96,20 @@ func Values(c *fiber.Ctx) url.Values {
 		values.Add(string(key), string(value))
 	}
 	return values
+}
+
+// Upload returns a posted file, or nil when none was chosen.
+func Upload(c *fiber.Ctx, field string) ([]byte, error) {
+	form, err := c.MultipartForm()
+	if err != nil || len(form.File[field]) == 0 || form.File[field][0].Filename == "" {
+		return nil, nil
+	}
+	file, err := form.File[field][0].Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
 }
 
 // FromHTMX reports whether htmx will swap the reply into an open page.

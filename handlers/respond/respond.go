@@ -3,6 +3,7 @@ package respond
 
 import (
 	"context"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,14 +17,14 @@ import (
 	"shorthop/views/ui"
 )
 
-// Pages load nothing from other hosts, and run no inline script or style.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
+// ContentPolicy lets pages load nothing from other hosts, and run no inline script or style.
+const ContentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
 	"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // PageHeaders marks the reply as one of our pages.
 func PageHeaders(c *fiber.Ctx) {
 	c.Set(fiber.HeaderContentType, fiber.MIMETextHTMLCharsetUTF8)
-	c.Set(fiber.HeaderContentSecurityPolicy, contentPolicy+"; form-action 'self'")
+	c.Set(fiber.HeaderContentSecurityPolicy, ContentPolicy+"; form-action 'self'")
 	c.Set(fiber.HeaderCacheControl, "no-store")
 	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 	c.Set(fiber.HeaderReferrerPolicy, "same-origin")
@@ -35,6 +36,22 @@ func HTML(c *fiber.Ctx, page templ.Component) error {
 	c.Response().ResetBody()
 	// The page that explains a timeout must still render after it.
 	return page.Render(context.WithoutCancel(c.UserContext()), c)
+}
+
+// File sends content. With a name, which must be plain ASCII, browsers save it.
+func File(c *fiber.Ctx, name, contentType string, content []byte) error {
+	c.Set(fiber.HeaderContentType, contentType)
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	if name != "" {
+		c.Set(fiber.HeaderContentDisposition, Attachment(name))
+	}
+	return c.Send(content)
+}
+
+// Attachment is the Content-Disposition of a download.
+func Attachment(name string) string {
+	return mime.FormatMediaType("attachment", map[string]string{"filename": name})
 }
 
 // SeeOther sends the browser on after a form.

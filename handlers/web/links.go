@@ -1,13 +1,13 @@
 package web
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
-	"shorthop/handlers/session"
 	"shorthop/models/fault"
 	"shorthop/models/links"
 	"shorthop/views/linkview"
@@ -18,7 +18,17 @@ import (
 func (p Parts) home(c *fiber.Ctx, form ui.Form) error {
 	ctx, actor := c.UserContext(), request.Actor(c)
 	home := linkview.HomePage{Form: form, Reused: c.Query("reused") != ""}
-	home.Query = links.Query{Search: c.Query("q"), Status: links.Status(c.Query("status")), Cursor: c.Query("cursor")}
+	home.Query = links.Query{
+		Search: c.Query("q"), Status: links.Status(c.Query("status")), Tag: c.Query("tag"), Campaign: c.Query("campaign"),
+		Creator: request.Number(c.Query("creator")), Sort: c.Query("sort"), Cursor: c.Query("cursor"),
+	}
+	var tagErr, campaignErr, creatorErr error
+	home.Tags, tagErr = p.Links.LabelNames(ctx, actor, links.Tag)
+	home.Campaigns, campaignErr = p.Links.LabelNames(ctx, actor, links.Campaign)
+	home.Creators, creatorErr = p.Accounts.Colleagues(ctx, actor)
+	if err := errors.Join(tagErr, campaignErr, creatorErr); err != nil {
+		return err
+	}
 	page, err := p.Links.List(ctx, actor, home.Query)
 	if home.Page, home.ListProblems = page, fault.Fields(err); home.ListProblems != nil {
 		respond.ProblemOf(err).Prepare(c)
@@ -47,14 +57,19 @@ func draftFrom(c *fiber.Ctx) links.Draft {
 }
 
 func (p Parts) createLink(c *fiber.Ctx) error {
-	if err := p.Limiter.Check(c); err != nil {
-		return respond.Retry(c, err, p.home)
-	}
 	draft := draftFrom(c)
 	draft.Another = c.FormValue("another") != ""
+	return p.create(c, draft, p.home)
+}
+
+// create shows the new link on the home page, or the form again.
+func (p Parts) create(c *fiber.Ctx, draft links.Draft, form respond.FormPage) error {
+	if err := p.Limiter.Check(c); err != nil {
+		return respond.Retry(c, err, form)
+	}
 	link, reused, err := p.Links.Create(c.UserContext(), request.Actor(c), draft)
 	if err != nil {
-		return respond.Retry(c, err, p.home)
+		return respond.Retry(c, err, form)
 	}
 	return respond.SeeOther(c, paths.Created(link.ID, reused))
 }
@@ -69,58 +84,4 @@ func (p Parts) checkAlias(c *fiber.Ctx) error {
 		return err
 	}
 	return respond.HTML(c, linkview.AliasNote(alias, fault.Fields(err)["customAlias"]))
-}
-
-func (p Parts) editPage(c *fiber.Ctx, form ui.Form) error {
-	link, err := p.Links.Get(c.UserContext(), request.Actor(c), request.ID(c))
-	if err != nil {
-		return err
-	}
-	return respond.HTML(c, linkview.Edit(link, form))
-}
-
-func (p Parts) editLink(c *fiber.Ctx) error {
-	draft := draftFrom(c)
-	draft.ForwardQuery = new(c.FormValue("forwardQuery") != "")
-	if draft.Expiry == nil {
-		draft.Expiry = &links.Expiry{Never: true} // the date was cleared
-	}
-	link, err := p.Links.Edit(c.UserContext(), request.Actor(c), request.ID(c), draft)
-	if err != nil {
-		return respond.Retry(c, err, p.editPage)
-	}
-	return session.Done(c, paths.LinkAction(link.ID, "edit"), ui.Toast{Message: "Changes saved."})
-}
-
-func (p Parts) pauseLink(c *fiber.Ctx) error {
-	link, err := p.Links.Edit(c.UserContext(), request.Actor(c), request.ID(c), links.Draft{Paused: new(true)})
-	return acted(c, link, err, "Paused", "resume")
-}
-
-func (p Parts) resumeLink(c *fiber.Ctx) error {
-	link, err := p.Links.Edit(c.UserContext(), request.Actor(c), request.ID(c), links.Draft{Paused: new(false)})
-	return acted(c, link, err, "Resumed", "")
-}
-
-func (p Parts) deleteLink(c *fiber.Ctx) error {
-	link, err := p.Links.Delete(c.UserContext(), request.Actor(c), request.ID(c))
-	return acted(c, link, err, "Deleted", "restore")
-}
-
-func (p Parts) restoreLink(c *fiber.Ctx) error {
-	link, err := p.Links.Restore(c.UserContext(), request.Actor(c), request.ID(c))
-	return acted(c, link, err, "Restored", "")
-}
-
-// acted returns to the page that the button was on, and offers the action that undoes it.
-func acted(c *fiber.Ctx, link links.Link, err error, verb, undo string) error {
-	if err != nil {
-		return err
-	}
-	back := paths.Within(c.FormValue("back"), paths.Home)
-	toast := ui.Toast{Message: verb + " /" + link.Code + "."}
-	if undo != "" {
-		toast.Undo, toast.Fields = paths.LinkAction(link.ID, undo), map[string][]string{"back": {back}}
-	}
-	return session.Done(c, back, toast)
 }

@@ -9,16 +9,20 @@ import (
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
 	"shorthop/models/accounts"
+	"shorthop/models/campaigns"
 	"shorthop/models/links"
+	"shorthop/models/qr"
 	"shorthop/models/stats"
 )
 
 // Parts is what the pages call.
 type Parts struct {
-	Accounts *accounts.Service
-	Links    *links.Service
-	Stats    *stats.Service
-	Limiter  request.Limiter
+	Accounts  *accounts.Service
+	Links     *links.Service
+	Campaigns *campaigns.Service
+	QR        *qr.Service
+	Stats     *stats.Service
+	Limiter   request.Limiter
 }
 
 // Register adds the pages that need a signed-in user.
@@ -29,10 +33,28 @@ func Register(app fiber.Router, p Parts) {
 	app.Get("/links/:id", p.linkStats)
 	app.Get("/links/:id/edit", respond.Blank(p.editPage))
 	app.Post("/links/:id/edit", p.editLink)
-	app.Post("/links/:id/pause", p.pauseLink)
-	app.Post("/links/:id/resume", p.resumeLink)
-	app.Post("/links/:id/delete", p.deleteLink)
-	app.Post("/links/:id/restore", p.restoreLink)
+	app.Get("/links/:id/targeting", respond.Blank(p.targetingPage))
+	app.Post("/links/:id/targeting", p.saveTargeting)
+	app.Get("/links/:id/preview", respond.Blank(p.previewPage))
+	app.Post("/links/:id/preview", p.savePreview)
+	app.Get("/links/:id/qr", respond.Blank(p.qrPage))
+	app.Post("/links/:id/qr", p.saveQRStyle)
+	app.Get("/links/:id/qr-image", p.qrImage)
+	app.Get("/links/:id/history", respond.Blank(p.historyPage))
+	app.Post("/links/:id/revert", p.revertLink)
+	app.Post("/links/:id/duplicate", p.duplicateLink)
+	app.Post("/act", p.act)
+	app.Get("/bulk", respond.Blank(bulkPage))
+	app.Post("/bulk", p.createMany)
+
+	app.Get("/campaigns", respond.Blank(p.campaignsPage))
+	app.Post("/campaigns", p.createCampaign)
+	app.Get("/campaign", p.campaignPage)
+	app.Get("/campaign/kit", p.campaignKit)
+	app.Get("/builder", respond.Blank(p.builderPage))
+	app.Post("/builder", p.createWithUTM)
+	app.Post("/presets", p.savePreset)
+	app.Post("/presets/:id/remove", p.removePreset)
 
 	app.Get("/settings", respond.Blank(p.settings))
 	app.Post("/settings/time-zone", p.setTimeZone)

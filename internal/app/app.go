@@ -12,15 +12,19 @@ import (
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
 	"shorthop/internal/database"
+	"shorthop/internal/outbound"
 	"shorthop/jobs"
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
+	"shorthop/models/campaigns"
 	"shorthop/models/changes"
 	"shorthop/models/codes"
 	"shorthop/models/ids"
 	"shorthop/models/links"
 	"shorthop/models/password"
+	"shorthop/models/picture"
+	"shorthop/models/qr"
 	"shorthop/models/resolve"
 	"shorthop/models/stats"
 )
@@ -33,14 +37,16 @@ type App struct {
 	Clock  *clock.Clock
 	DB     *database.DB
 
-	Audit    *audit.Log
-	Accounts *accounts.Service
-	Feed     *changes.Feed
-	Blocks   *blocklist.Service
-	Links    *links.Service
-	Cache    *resolve.Cache
-	Stats    *stats.Service
-	Jobs     *jobs.Runner
+	Audit     *audit.Log
+	Accounts  *accounts.Service
+	Feed      *changes.Feed
+	Blocks    *blocklist.Service
+	Links     *links.Service
+	QR        *qr.Service
+	Campaigns *campaigns.Service
+	Cache     *resolve.Cache
+	Stats     *stats.Service
+	Jobs      *jobs.Runner
 
 	linksCreated atomic.Uint64
 }
@@ -57,21 +63,32 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	now := &clock.Clock{}
 	a := &App{Config: cfg, Log: log, Clock: now, DB: db}
 	a.Audit = &audit.Log{DB: db, Clock: now}
-	a.Accounts = accounts.New(db, now, a.Audit, password.NewHasher())
+	hasher, pictures := password.NewHasher(), picture.NewProcessor()
+	a.Accounts = accounts.New(db, now, a.Audit, hasher)
 	a.Feed = &changes.Feed{DB: db, Clock: now}
 	a.Blocks = &blocklist.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed}
 	a.Links = &links.Service{
 		DB: db, Clock: now, IDs: &ids.Generator{DB: db, Clock: now}, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base,
+		Hasher: hasher, Pictures: pictures,
 		RestoreWindow: time.Duration(cfg.RestoreDays) * 24 * time.Hour,
 		NewCode:       codes.Generate,
 		Created:       func(count int) { a.linksCreated.Add(uint64(count)) },
 	}
+	a.QR = &qr.Service{DB: db, Pictures: pictures}
+	a.Campaigns = &campaigns.Service{DB: db, Links: a.Links, QR: a.QR}
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
 	a.Feed.Evict, a.Feed.EvictAll, a.Feed.ReloadBlocks = a.Cache.Evict, a.Cache.EvictAll, a.Blocks.Reload
 	a.Stats = &stats.Service{DB: db, Clock: now, Links: a.Links}
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
 		jobs.Cleanup(a.Links, a.Accounts),
 	}}
+	client := outbound.New(outbound.IsPublic)
+	if cfg.FetchTitles {
+		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Titles(a.Links, client))
+	}
+	if cfg.CheckLinks {
+		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.CheckLinks(a.Links, client))
+	}
 	return a, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/internal/monitor"
+	"shorthop/models/password"
 	"shorthop/models/resolve"
 )
 
@@ -40,7 +41,11 @@ func (a *App) NewServer(version string) (*Server, error) {
 	s.HTTP = handlers.New(handlers.Parts{
 		Config: a.Config, Log: a.Log, Clock: a.Clock, DB: a.DB,
 		Accounts: a.Accounts, Audit: a.Audit, Blocks: a.Blocks, Links: a.Links, Stats: a.Stats, Jobs: a.Jobs,
-		Resolver: &resolve.Resolver{Cache: a.Cache, Blocks: a.Blocks, Recorder: pipeline.Recorder, Clock: a.Clock},
+		Campaigns: a.Campaigns, QR: a.QR,
+		Resolver: &resolve.Resolver{
+			Cache: a.Cache, Links: a.Links, Recorder: pipeline.Recorder, Clock: a.Clock, Throttle: password.NewThrottle(a.Clock),
+			Agents: pipeline.Ingester.Enricher.Agents, Countries: pipeline.Ingester.Enricher.Countries,
+		},
 		Monitor: monitor.New(monitor.Sources{
 			Version: version, Ready: &s.ready, DB: a.DB, Spool: pipeline.Spool,
 			Ingester: pipeline.Ingester, Cache: a.Cache, Jobs: a.Jobs, LinksCreated: &a.linksCreated,

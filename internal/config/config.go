@@ -17,8 +17,8 @@ import (
 	"shorthop/models/destination"
 )
 
-// Flags are the settings as typed. Each is also SHORTHOP_<FLAG>. They are all
-// text, so that Check, and not the parser, reports every wrong one together.
+// Flags are the settings as typed. Each is also SHORTHOP_<FLAG>. Those with a
+// value are text, so that Check, and not the parser, reports every wrong one together.
 type Flags struct {
 	Listen         string `default:"127.0.0.1:8080" help:"Address to serve on."`
 	BaseURL        string `placeholder:"URL" help:"Public address of the site. Default: http:// and the listen address."`
@@ -31,6 +31,8 @@ type Flags struct {
 	RestoreDays    string `default:"90" help:"Days for which an expired or deleted link can be restored."`
 	CacheMB        string `name:"cache-mb" default:"64" help:"Memory for cached links, in MB."`
 	SpoolMB        string `name:"spool-mb" default:"4096" help:"Disk for clicks that wait for the database, in MB."`
+	FetchTitles    bool   `help:"Fetch the title of each new link's destination, in the background."`
+	CheckLinks     bool   `help:"Visit every destination once a day, and flag the broken ones."`
 	MetricsToken   string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
 	LogFormat      string `default:"text" help:"Format of the log on standard error: text or json."`
 	LogLevel       string `default:"info" help:"Least level that is logged: debug, info, warn or error."`
@@ -49,6 +51,8 @@ type Config struct {
 	RestoreDays  int
 	CacheBytes   int64
 	SpoolBytes   int64
+	FetchTitles  bool
+	CheckLinks   bool
 	MetricsToken string
 	LogJSON      bool
 	LogLevel     slog.Level
@@ -110,7 +114,7 @@ func (c *checker) secret(flag, value string) string {
 func (f Flags) Check() (Config, error) {
 	var check checker
 	config := Config{
-		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile,
+		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile, FetchTitles: f.FetchTitles, CheckLinks: f.CheckLinks,
 		DatabaseURL:  check.secret("database-url", f.DatabaseURL),
 		MetricsToken: check.secret("metrics-token", f.MetricsToken),
 		RateLimit:    check.number("rate-limit", f.RateLimit, 0, 1_000_000_000),

@@ -81,9 +81,9 @@ func (b Bulk) exec(tx *gorm.DB, values []any) error {
 		return err
 	}
 	defer statement.Close()
-	for one := range slices.Chunk(values, width) {
+	for ; len(values) > 0; values = values[width:] {
 		// The transaction already ends with ctx; watching it per row costs a goroutine each.
-		if _, err := statement.Exec(one...); err != nil { //nolint:noctx // see above
+		if _, err := statement.Exec(values[:width]...); err != nil { //nolint:noctx // see above
 			return err
 		}
 	}

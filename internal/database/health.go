@@ -17,7 +17,7 @@ const (
 // health holds a context that lasts as long as the database keeps answering.
 type health struct {
 	mu    sync.Mutex
-	alive context.Context
+	alive context.Context //nolint:containedctx // it is the state, and belongs to no request
 	fail  context.CancelFunc
 }
 

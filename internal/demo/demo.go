@@ -98,12 +98,13 @@ func makeLinks(ctx context.Context, a *app.App, owner access.Actor, count int, n
 func draft(age int) links.Draft {
 	if age <= len(showcase) {
 		sample := showcase[len(showcase)-age]
-		return links.Draft{URL: &sample.url, Alias: &sample.alias, Title: &sample.title}
+		return links.Draft{URL: &sample.url, Alias: &sample.alias, Title: &sample.title, Tags: &[]string{[]string{"product", "", "events", ""}[age%4]}}
 	}
 	topics := []string{"Newsletter", "Release notes", "Field report", "Recipe"}
 	topic := topics[age%len(topics)]
 	return links.Draft{
 		URL:   new(fmt.Sprintf("https://blog.example.com/%s/%d", strings.ReplaceAll(strings.ToLower(topic), " ", "-"), age)),
 		Title: new(fmt.Sprintf("%s no. %d", topic, age)),
+		Tags:  &[]string{"blog"},
 	}
 }

@@ -42,7 +42,7 @@ func (s *Spool) segment(id int64) *segment {
 
 // Read returns up to limit records of a segment, from a position that the
 // reader keeps. The spool keeps none, so that the position can commit together
-// with whatever the reader makes of the records.
+// with whatever the reader makes of the records. Their data is good until the next Read.
 func (s *Spool) Read(id, position int64, limit int) (Batch, error) {
 	s.mu.Lock()
 	seg := s.segment(id)
@@ -53,7 +53,8 @@ func (s *Spool) Read(id, position int64, limit int) (Batch, error) {
 	if position >= used {
 		return batch, nil
 	}
-	data, err := readAt(seg.path, position, used-position)
+	s.buffer = slices.Grow(s.buffer[:0], int(used-position))
+	data, err := readAt(seg.path, position, s.buffer[:used-position])
 	if err != nil {
 		return Batch{}, err
 	}
@@ -67,8 +68,8 @@ func (s *Spool) Read(id, position int64, limit int) (Batch, error) {
 	return batch, nil
 }
 
-// readAt returns fewer bytes when the file is short or missing.
-func readAt(path string, position, length int64) ([]byte, error) {
+// readAt fills data, and returns less of it when the file is short or missing.
+func readAt(path string, position int64, data []byte) ([]byte, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -77,7 +78,6 @@ func readAt(path string, position, length int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data := make([]byte, length)
 	n, err := file.ReadAt(data, position)
 	if errors.Is(err, io.EOF) {
 		err = nil

@@ -107,7 +107,7 @@ func trim(path string) (int64, error) {
 	const step = 64 << 10
 	for end := info.Size(); end > 0; end -= step {
 		start := max(0, end-step)
-		data, err := readAt(path, start, end-start)
+		data, err := readAt(path, start, make([]byte, end-start))
 		if err != nil {
 			return 0, err
 		}

@@ -43,6 +43,8 @@ type Spool struct {
 	dropped  uint64
 	damaged  uint64
 
+	buffer []byte // the reader's
+
 	keeping sync.Mutex // held while segments are synced or sealed
 	wake    chan struct{}
 	closing chan struct{}

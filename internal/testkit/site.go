@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -159,11 +160,6 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 // Logged returns the lines of the server's log that hold text.
 func (s *Site) Logged(text string) string {
 	all, _ := os.ReadFile(s.logPath)
-	var found string
-	for line := range strings.Lines(string(all)) {
-		if strings.Contains(line, text) {
-			found += line
-		}
-	}
-	return found
+	lines := slices.Collect(strings.Lines(string(all)))
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, text) }), "")
 }

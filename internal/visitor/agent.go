@@ -22,7 +22,11 @@ const (
 	Desktop = "desktop"
 )
 
-const maxAgents = 10_000
+const (
+	// MaxAgent is how many bytes of a user agent are read and stored.
+	MaxAgent  = 512
+	maxAgents = 10_000
+)
 
 // Agent is what a User-Agent header tells. An empty field is unknown.
 type Agent struct {
@@ -32,6 +36,9 @@ type Agent struct {
 	OS      string // one of Systems
 	Browser string
 }
+
+// Devices maps the stored name of each kind of device to the one that people read.
+var Devices = map[string]string{Mobile: "Phone", Tablet: "Tablet", Desktop: "Desktop"}
 
 // Systems maps the stored name of each operating system to the one that people read.
 var Systems = map[string]string{
@@ -51,6 +58,7 @@ func NewAgents() *Agents {
 
 // Classify reads a User-Agent header. It keeps no reference to header.
 func (a *Agents) Classify(header string) Agent {
+	header = header[:min(len(header), MaxAgent)]
 	agent, found := a.known.GetIfPresent(header)
 	if !found {
 		header = strings.Clone(header)

@@ -11,6 +11,15 @@ CREATE TABLE links (
   host          TEXT NOT NULL,
   reuse_hash    INTEGER NOT NULL,
   title         TEXT NOT NULL,
+  notes         TEXT NOT NULL,
+  tags          TEXT NOT NULL,
+  campaign      TEXT NOT NULL,
+  options       TEXT NOT NULL,
+  max_clicks    INTEGER NOT NULL,
+  spent         INTEGER NOT NULL,
+  broken        TEXT NOT NULL,
+  revision      INTEGER NOT NULL,
+  archived      BOOLEAN NOT NULL,
   search_text   TEXT NOT NULL,
   forward_query BOOLEAN NOT NULL,
   paused        BOOLEAN NOT NULL,
@@ -35,6 +44,48 @@ CREATE TABLE codes (
   workspace_id INTEGER NOT NULL,
   PRIMARY KEY (hash, domain_id, code)
 ) WITHOUT ROWID;
+
+CREATE TABLE link_labels (
+  link_id      INTEGER NOT NULL,
+  kind         TEXT NOT NULL,
+  label        TEXT NOT NULL,
+  workspace_id INTEGER NOT NULL,
+  PRIMARY KEY (link_id, kind, label)
+) WITHOUT ROWID;
+CREATE INDEX link_labels_by_label ON link_labels (workspace_id, kind, label, link_id);
+
+CREATE TABLE link_history (
+  link_id     INTEGER NOT NULL,
+  revision    INTEGER NOT NULL,
+  actor_email TEXT NOT NULL,
+  changes     TEXT NOT NULL,
+  previous    TEXT NOT NULL,
+  created_at  DATETIME NOT NULL,
+  PRIMARY KEY (link_id, revision)
+) WITHOUT ROWID;
+
+CREATE TABLE link_images (
+  link_id    INTEGER NOT NULL,
+  name       TEXT NOT NULL,
+  content    BLOB NOT NULL,
+  created_at DATETIME NOT NULL,
+  PRIMARY KEY (link_id, name)
+) WITHOUT ROWID;
+
+CREATE TABLE utm_presets (
+  id           INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+  workspace_id INTEGER NOT NULL,
+  name         TEXT NOT NULL,
+  utm          TEXT NOT NULL
+);
+CREATE UNIQUE INDEX utm_presets_by_name ON utm_presets (workspace_id, name);
+
+CREATE TABLE qr_styles (
+  workspace_id INTEGER NOT NULL PRIMARY KEY,
+  color        TEXT NOT NULL,
+  background   TEXT NOT NULL,
+  logo         BLOB NULL
+);
 
 CREATE TABLE id_workers (
   number         INTEGER NOT NULL PRIMARY KEY,

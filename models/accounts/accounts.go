@@ -112,3 +112,14 @@ func hashToken(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
 }
+
+// Colleagues lists the members of the actor's workspace.
+func (s *Service) Colleagues(ctx context.Context, actor access.Actor) ([]User, error) {
+	if err := actor.RequireMember(); err != nil {
+		return nil, err
+	}
+	var users []User
+	err := s.db.Read(ctx).Select("users.id, users.email").Joins("JOIN members ON members.user_id = users.id").
+		Where("members.workspace_id = ?", actor.WorkspaceID).Order("users.email").Find(&users).Error
+	return users, err
+}

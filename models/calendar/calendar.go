@@ -50,3 +50,34 @@ func Start(date time.Time, zone *time.Location) time.Time {
 	}
 	return start
 }
+
+// The layouts of a datetime-local input.
+const (
+	localMinute = "2006-01-02T15:04"
+	localSecond = localMinute + ":05"
+)
+
+// Local reads a date and time of day in zone. "" is the zero time.
+func Local(field, value string, zone *time.Location) (time.Time, error) {
+	value = strings.Replace(strings.TrimSpace(value), " ", "T", 1)
+	if value == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{localMinute, localSecond, time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, value, zone); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, fault.At(field, "invalid_date", "“%s” is not a date and time. Write it as 2030-01-31 09:00.", text.Clip(value, 32))
+}
+
+// FormatLocal is the reverse of Local.
+func FormatLocal(t time.Time, zone *time.Location) string {
+	switch {
+	case t.IsZero():
+		return ""
+	case t.Second() == 0:
+		return t.In(zone).Format(localMinute)
+	}
+	return t.In(zone).Format(localSecond)
+}

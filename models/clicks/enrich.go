@@ -86,7 +86,9 @@ func (e *Enricher) describe(hit *Hit) Click {
 		Variant: int64(hit.Variant), QR: hit.QR,
 	}
 	click.Source = visitor.Source(agent.App, click.Referrer)
-	if hit.Prefetch && click.Bot == "" {
+	if hit.Confirmed {
+		click.Bot = ""
+	} else if hit.Prefetch && click.Bot == "" {
 		click.Bot = visitor.Prefetch
 	}
 	switch e.Addresses {

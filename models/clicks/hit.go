@@ -12,12 +12,13 @@ import (
 	"sync"
 
 	"shorthop/internal/spool"
+	"shorthop/internal/visitor"
 )
 
 // Longer values are clipped on their way into the spool.
 const (
 	maxCode     = 64
-	maxAgent    = 512
+	maxAgent    = visitor.MaxAgent
 	maxReferrer = 256
 	maxLanguage = 16
 	maxUTM      = 1024
@@ -42,6 +43,7 @@ type Hit struct {
 	UTM         string // the utm_ pieces of the final URL's query
 	Variant     uint8  // from 1; 0 when the link has none
 	QR          bool
+	Confirmed   bool // someone sent a protected link's form, so it is a click whatever the agent
 	Visitor
 }
 
@@ -49,10 +51,11 @@ type Hit struct {
 // variant, time, workspace and link (8 bytes each), the address (16), and five
 // strings that each follow a 2-byte length. Released layouts must stay readable.
 const (
-	hitVersion   = 1
-	fixedBytes   = 3 + 3*8 + 16
-	flagQR       = 1
-	flagPrefetch = 2
+	hitVersion    = 1
+	fixedBytes    = 3 + 3*8 + 16
+	flagQR        = 1
+	flagPrefetch  = 2
+	flagConfirmed = 4
 )
 
 func (h *Hit) appendTo(record []byte) []byte {
@@ -62,6 +65,9 @@ func (h *Hit) appendTo(record []byte) []byte {
 	}
 	if h.Prefetch {
 		flags |= flagPrefetch
+	}
+	if h.Confirmed {
+		flags |= flagConfirmed
 	}
 	record = append(record, hitVersion, flags, h.Variant)
 	for _, number := range [...]int64{h.At, h.WorkspaceID, h.LinkID} {
@@ -86,6 +92,7 @@ func decodeHit(record []byte) (hit Hit, ok bool) {
 		return Hit{}, false
 	}
 	hit.QR, hit.Prefetch, hit.Variant = record[1]&flagQR != 0, record[1]&flagPrefetch != 0, record[2]
+	hit.Confirmed = record[1]&flagConfirmed != 0
 	for i, number := range [...]*int64{&hit.At, &hit.WorkspaceID, &hit.LinkID} {
 		*number = int64(binary.LittleEndian.Uint64(record[3+8*i:]))
 	}

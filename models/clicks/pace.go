@@ -3,12 +3,13 @@ package clicks
 import "time"
 
 const (
-	// burstBatch is the size of the batches that are stored during a burst.
-	burstBatch = 2_000
+	// burstBatch is stored at a time in a burst: few enough that visitors do not queue behind it.
+	burstBatch = 500
 	// burstRest is how many times as long as such a batch took ingest then rests.
 	burstRest = 12
-	// firstSpeed stands in, in clicks a second, until a batch has been timed.
-	firstSpeed = 10_000
+	// leastSpeed, in clicks a second, keeps a slow moment of the database from
+	// making ordinary traffic look like a burst.
+	leastSpeed = 10_000
 )
 
 // pacer lets redirects go first in a burst. When clicks arrive at over twice
@@ -28,10 +29,7 @@ type pacer struct {
 // spool is used, keeping clicks matters more than speed.
 func (p *pacer) look(now time.Time, appended uint64, backlog, room int64) {
 	if elapsed := now.Sub(p.looked); elapsed >= ingestEvery {
-		if p.speed == 0 {
-			p.speed = firstSpeed
-		}
-		p.burst = float64(appended-p.appended)/elapsed.Seconds() > 2*p.speed
+		p.burst = float64(appended-p.appended)/elapsed.Seconds() > 2*max(p.speed, leastSpeed)
 		p.looked, p.appended = now, appended
 	}
 	p.burst = p.burst && backlog < room/4
@@ -41,7 +39,7 @@ func (p *pacer) resting(now time.Time) bool { return p.burst && now.Before(p.res
 
 // stored notes a batch that has just ended. A small one says little of speed.
 func (p *pacer) stored(now time.Time, clicks uint64, took time.Duration) {
-	if clicks >= burstBatch {
+	if clicks > burstBatch {
 		p.speed = (p.speed + float64(clicks)/took.Seconds()) / 2
 	}
 	if p.burst {

@@ -82,3 +82,19 @@ func UTMQuery(target string) string {
 	}
 	return strings.Join(kept, "&")
 }
+
+// HasParameter reports whether query has the parameter that wanted names, as
+// "key" for any value or as "key=value".
+func HasParameter(query, wanted string) bool {
+	wantedKey, wantedValue, exact := strings.Cut(wanted, "=")
+	for piece := range strings.SplitSeq(query, "&") {
+		_, value, _ := strings.Cut(piece, "=")
+		if decoded, err := url.QueryUnescape(value); err == nil {
+			value = decoded
+		}
+		if keyOf(piece) == wantedKey && (!exact || value == wantedValue) {
+			return true
+		}
+	}
+	return false
+}

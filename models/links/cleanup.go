@@ -2,12 +2,14 @@ package links
 
 import (
 	"context"
+	"reflect"
 
 	"gorm.io/gorm"
 
 	"shorthop/internal/database"
 	"shorthop/models/changes"
 	"shorthop/models/clicks"
+	"shorthop/models/routing"
 )
 
 // Cleaned counts what a cleanup did.
@@ -16,7 +18,7 @@ type Cleaned struct {
 }
 
 // CleanUp removes what is left of links that ended before the restore window.
-// A deleted link goes whole. An expired one keeps its name and rollups.
+// A deleted link goes whole. An expired one keeps its name, rollups and fallback.
 //
 // A link stays due until its last step has committed, and each step can be
 // repeated, so a run that was killed is finished by the next.
@@ -33,6 +35,11 @@ func (s *Service) CleanUp(ctx context.Context) (Cleaned, error) {
 		}
 		if err := clicks.EraseRollups(ctx, s.DB, deleted); err != nil {
 			return cleaned, err
+		}
+		for table, key := range map[string]string{"link_history": "link_id, revision", "link_images": "link_id, name"} {
+			if _, err := s.DB.DeleteAll(ctx, table, key, "link_id IN ?", database.Numbers(append(deleted, expired...))); err != nil {
+				return cleaned, err
+			}
 		}
 		err = s.DB.Write(ctx, func(tx *gorm.DB) error {
 			if err := tx.Where("id IN ?", deleted).Delete(&Link{}).Error; err != nil {
@@ -55,7 +62,7 @@ func (s *Service) purgeDue(ctx context.Context) (deleted, expired []int64, err e
 	err = s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
 		deleted, expired = nil, nil
 		var due []Link
-		err := database.Locked(tx).Select("id, domain_id, code, former_codes, deleted_at").
+		err := database.Locked(tx).Select("id, domain_id, code, former_codes, deleted_at, options").
 			Where("cleanup_from <= ?", s.Clock.Now().Add(-s.RestoreWindow)).Limit(database.BatchSize).Find(&due).Error
 		if err != nil || len(due) == 0 {
 			return err
@@ -66,8 +73,12 @@ func (s *Service) purgeDue(ctx context.Context) (deleted, expired []int64, err e
 			} else {
 				expired = append(expired, link.ID)
 			}
-			for _, code := range link.Codes() {
-				changed.Code(link.key(code))
+			link.evict(changed)
+			if kept := (routing.Options{Fallback: link.Options.Fallback}); !reflect.DeepEqual(kept, link.Options) {
+				link.Options = kept
+				if err := tx.Model(&Link{}).Where("id = ?", link.ID).Select("options").Updates(&link).Error; err != nil {
+					return err
+				}
 			}
 		}
 		return tx.Model(&Link{}).Where("id IN ?", append(deleted, expired...)).

@@ -16,8 +16,12 @@ import (
 	"shorthop/models/fault"
 )
 
-// MaxBatch is how many links one operation may make or change.
-const MaxBatch = 1000
+const (
+	// MaxBatch is how many links one operation may make or change.
+	MaxBatch = 1000
+	// maxPasswords in one batch: each takes a twentieth of a second to hash.
+	maxPasswords = 100
+)
 
 // Outcome is what became of one draft.
 type Outcome struct {
@@ -45,8 +49,18 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 		return nil, fault.At("items", "too_many", "Send at most %d links at a time. These are %d.", MaxBatch, len(drafts))
 	}
 	outcomes := make([]Outcome, len(drafts))
-	for i, draft := range drafts {
-		outcomes[i].Link, outcomes[i].Err = s.prepare(actor, draft)
+	passwords := 0
+	for i := range drafts {
+		if drafts[i].Password != nil && *drafts[i].Password != "" {
+			if passwords++; passwords > maxPasswords {
+				outcomes[i].Err = fault.At("password", "too_many", "At most %d links with a password can be made at a time.", maxPasswords)
+				continue
+			}
+		}
+		if err := s.digest(ctx, &drafts[i]); err != nil {
+			return nil, err
+		}
+		outcomes[i].Link, outcomes[i].Err = s.prepare(actor, drafts[i])
 	}
 	plain, err := s.reusable(ctx, actor, drafts, outcomes)
 	if err != nil {
@@ -60,7 +74,7 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 		if outcome.Err != nil {
 			continue
 		}
-		if twin := plain[link.URL]; twin != nil && wantsReuse(draft) {
+		if twin := plain[link.URL]; twin != nil && link.ReuseHash != 0 && !draft.Another {
 			twins[i] = twin
 			continue
 		}
@@ -70,7 +84,7 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 		if link.ReuseHash != 0 {
 			plain[link.URL] = link
 		}
-		fresh = append(fresh, pending{outcome, draft.alias()})
+		fresh = append(fresh, pending{outcome, draft.alias(), draft.image})
 	}
 	if err := s.insert(ctx, fresh); err != nil {
 		return nil, err
@@ -81,31 +95,51 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 	return outcomes, nil
 }
 
+// Duplicate makes a working link with another's settings, a new code and no clicks.
+func (s *Service) Duplicate(ctx context.Context, actor access.Actor, id int64) (Link, error) {
+	original, err := s.Get(ctx, actor, id)
+	if err != nil {
+		return Link{}, err
+	}
+	if original.Purged {
+		return Link{}, errPurged()
+	}
+	draft := draftOf(original.Settings)
+	draft.Alias, draft.Paused, draft.Archived, draft.Another = nil, nil, nil, true
+	if original.expired(s.Clock.Now()) {
+		draft.Expiry = nil
+	}
+	if err := s.loadImage(ctx, id, &draft); err != nil {
+		return Link{}, err
+	}
+	link, _, err := s.Create(ctx, actor, draft)
+	return link, err
+}
+
 func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
 	now := s.Clock.Now()
 	link := Link{
 		WorkspaceID: actor.WorkspaceID, CreatorID: actor.UserID, DomainID: codes.DefaultDomain,
-		ForwardQuery: true, CreatedAt: now,
+		Settings: Settings{ForwardQuery: true}, CreatedAt: now,
 	}
 	draft.URL = cmp.Or(draft.URL, new(""))
 	draft.Expiry = cmp.Or(draft.Expiry, &Expiry{Days: new(DefaultDays)})
 	if err := s.apply(&link, actor, draft); err != nil {
 		return Link{}, err
 	}
-	if !draft.hasOptions() {
+	unnamed := draft.alias()+link.Title+link.Notes+link.Campaign == "" && link.Tags == nil
+	if days := draft.Expiry.Days; unnamed && days != nil && *days == DefaultDays && link.redirectsPlainly() && !link.Paused && !link.Archived {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", link.WorkspaceID, link.URL))
 		link.ReuseHash = int64(binary.BigEndian.Uint64(sum[:])>>1) | 1
 	}
 	return link, nil
 }
 
-func wantsReuse(draft Draft) bool { return !draft.Another && !draft.hasOptions() }
-
 // reusable finds, by URL, the live plain links that drafts could be given.
 func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Draft, prepared []Outcome) (map[string]*Link, error) {
 	var hashes []int64
 	for i, draft := range drafts {
-		if prepared[i].Err == nil && wantsReuse(draft) {
+		if prepared[i].Link.ReuseHash != 0 && !draft.Another {
 			hashes = append(hashes, prepared[i].Link.ReuseHash)
 		}
 	}
@@ -115,7 +149,7 @@ func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Dra
 	}
 	// The hash holds the workspace. Naming that too would tempt the planner to
 	// walk the workspace's index, so the rows are checked below.
-	oldest := s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ?", hashes).Select("MIN(id)").Group("reuse_hash")
+	oldest := s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ? AND archived = ?", database.Numbers(hashes), false).Select("MIN(id)").Group("reuse_hash")
 	var ids []int64
 	if err := oldest.Scan(&ids).Error; err != nil || len(ids) == 0 {
 		return byURL, err
@@ -134,6 +168,7 @@ func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Dra
 type pending struct {
 	*Outcome
 	alias string
+	image []byte
 }
 
 func (s *Service) insert(ctx context.Context, all []pending) error {
@@ -163,6 +198,9 @@ func (s *Service) insert(ctx context.Context, all []pending) error {
 			if p.Err == nil {
 				p.Link.touch(p.Link.CreatedAt)
 				made = append(made, &p.Link)
+				if err := s.storeImage(tx, &p.Link, p.image); err != nil {
+					return err
+				}
 			} else if !fault.Is(p.Err, fault.Conflict) {
 				return p.Err
 			}
@@ -171,6 +209,9 @@ func (s *Service) insert(ctx context.Context, all []pending) error {
 			return nil
 		}
 		if err := tx.CreateInBatches(made, database.RowsPerInsert(tx)).Error; err != nil {
+			return err
+		}
+		if err := storeLabels(tx, made...); err != nil {
 			return err
 		}
 		return claims.store()

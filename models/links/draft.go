@@ -1,51 +1,81 @@
 package links
 
 import (
+	"context"
 	"errors"
+	"net/http"
+	"reflect"
 	"time"
+	"unicode/utf8"
 
 	"shorthop/models/access"
-	"shorthop/models/calendar"
 	"shorthop/models/codes"
 	"shorthop/models/destination"
 	"shorthop/models/fault"
+	"shorthop/models/routing"
 	"shorthop/models/text"
 )
 
-// Limits and defaults of a link's fields.
+// Limits of a link's fields.
 const (
-	MaxTitle    = 200
-	DefaultDays = 1825
-	MaxDays     = 36500
-	lastYear    = 9998 // MySQL's dates end with 9999
+	MaxTitle       = 200
+	MaxCampaign    = 100
+	maxNotes       = 2000
+	maxDescription = 350
+	maxPassword    = 256
+	mostClicks     = 1_000_000_000
 )
 
 // Draft is what a user asks of a link, new or old. A nil field keeps the
-// default or the present value.
+// default or the present value, and an empty one clears it.
 type Draft struct {
 	URL          *string
-	Alias        *string // "" is the same as nil
+	UTM          destination.UTM // set in URL
+	Alias        *string         // "" is the same as nil
 	Title        *string
-	Expiry       *Expiry
+	Notes        *string
+	Tags         *[]string
+	Campaign     *string
 	ForwardQuery *bool
 	Paused       *bool
+	Archived     *bool
+
+	StartsAt  *time.Time
+	Expiry    *Expiry
+	Fallback  *string
+	Password  *string
+	MaxClicks *int64
+	Status    *int
+	Rules     *[]routing.Rule
+	Variants  *[]routing.Variant
+
+	PreviewTitle       *string
+	PreviewDescription *string
+	PreviewImage       *[]byte // as uploaded
+
 	// Another asks for a new link even when the workspace has a plain one to the same URL.
 	Another bool
+	// Unreadable is what a form could not turn into the fields above. It is
+	// reported together with what is wrong with the rest.
+	Unreadable error
+
+	// Set by digest, or copied from a stored link.
+	passwordHash *string
+	imageName    *string
+	image        []byte
 }
 
-// Expiry says when a link ends, in one of four ways.
-type Expiry struct {
-	Never bool
-	Days  *int
-	At    *time.Time
-	Date  string // the last day on which it works, in the actor's zone
-}
-
-// hasOptions reports whether a link made from d differs from a plain one.
-func (d Draft) hasOptions() bool {
-	return d.alias() != "" || (d.Title != nil && *d.Title != "") ||
-		(d.Expiry != nil && (d.Expiry.Days == nil || *d.Expiry.Days != DefaultDays)) ||
-		(d.ForwardQuery != nil && !*d.ForwardQuery) || (d.Paused != nil && *d.Paused)
+// draftOf asks for stored settings again, so that they pass today's checks and blocks.
+func draftOf(s Settings) Draft {
+	o := s.Options
+	return Draft{
+		URL: &s.URL, Alias: &s.Code, Title: &s.Title, Notes: &s.Notes, Tags: &s.Tags, Campaign: &s.Campaign,
+		ForwardQuery: &s.ForwardQuery, Paused: &s.Paused, Archived: &s.Archived,
+		StartsAt: &o.StartsAt, Expiry: &Expiry{Never: s.ExpiresAt == nil, At: s.ExpiresAt}, Fallback: &o.Fallback.URL,
+		MaxClicks: &s.MaxClicks, Status: &o.Status, Rules: &o.Rules, Variants: &o.Variants,
+		PreviewTitle: &o.Preview.Title, PreviewDescription: &o.Preview.Description,
+		passwordHash: &o.PasswordHash, imageName: &o.Preview.Image,
+	}
 }
 
 func (d Draft) alias() string {
@@ -55,29 +85,52 @@ func (d Draft) alias() string {
 	return trimAlias(*d.Alias)
 }
 
-// apply is the one validator, for new links and edits alike. It reports every
-// field at fault. The alias is only checked here: claim gives it to the link.
-func (s *Service) apply(link *Link, actor access.Actor, draft Draft) error {
-	var problems []error
-	if draft.URL != nil {
-		checked, err := s.checkDestination("longUrl", *draft.URL)
-		link.URL, link.Host = checked.Text, checked.Host
-		problems = append(problems, err)
+// redirectsPlainly reports whether the link has nothing but a destination for visitors.
+func (s Settings) redirectsPlainly() bool {
+	return s.ForwardQuery && s.MaxClicks == 0 && reflect.ValueOf(s.Options).IsZero()
+}
+
+// digest does a draft's slow work, which must not happen while rows are locked.
+func (s *Service) digest(ctx context.Context, draft *Draft) error {
+	if draft.Password != nil {
+		draft.passwordHash = new("")
+		if utf8.RuneCountInString(*draft.Password) > maxPassword {
+			draft.Unreadable = errors.Join(draft.Unreadable, fault.At("password", "too_long", "Use at most %d characters.", maxPassword))
+		} else if *draft.Password != "" {
+			hash, err := s.Hasher.Hash(ctx, *draft.Password)
+			if draft.passwordHash = &hash; err != nil {
+				return err
+			}
+		}
 	}
-	if alias := draft.alias(); alias != "" && alias != link.Code {
-		problems = append(problems, codes.CheckAlias(alias))
+	if draft.PreviewImage == nil {
+		return nil
 	}
-	if draft.Title != nil {
-		title, err := text.Line("title", *draft.Title, MaxTitle)
-		link.Title = title
-		problems = append(problems, err)
+	if draft.imageName = new(""); *draft.PreviewImage == nil {
+		return nil
 	}
-	if draft.Expiry != nil {
-		problems = append(problems, draft.Expiry.apply(link, s.Clock.Now(), actor.Zone))
+	image, err := s.Pictures.Card(ctx, "preview.image", *draft.PreviewImage)
+	if fault.Is(err, fault.Invalid) {
+		draft.Unreadable = errors.Join(draft.Unreadable, err)
+		return nil
 	}
-	set(&link.ForwardQuery, draft.ForwardQuery)
-	set(&link.Paused, draft.Paused)
-	return errors.Join(problems...)
+	draft.image, draft.imageName = image, new(imageName(image))
+	return err
+}
+
+// checker gathers the problems of one draft.
+type checker []error
+
+// check stores what validate makes of a value that was given.
+func check[T, V any](c *checker, into *T, given *V, validate func(V) (T, error)) {
+	if given != nil {
+		value, err := validate(*given)
+		*into, *c = value, append(*c, err)
+	}
+}
+
+func (c *checker) line(into, given *string, field string, limit int) {
+	check(c, into, given, func(value string) (string, error) { return text.Line(field, value, limit) })
 }
 
 func set[T any](field, value *T) {
@@ -86,56 +139,91 @@ func set[T any](field, value *T) {
 	}
 }
 
-func (s *Service) checkDestination(field, raw string) (destination.URL, error) {
+// apply is the one validator, for new links and edits alike. It reports every
+// field at fault. The alias is only checked here: claims give it to the link.
+func (s *Service) apply(link *Link, actor access.Actor, draft Draft) error {
+	c := checker{draft.Unreadable}
+	if draft.URL != nil || draft.UTM != (destination.UTM{}) {
+		set(&link.URL, draft.URL)
+		place, err := s.FinalURL(link.URL, draft.UTM)
+		link.URL, link.Host, c = place.URL, place.Host, append(c, err)
+	}
+	if alias := draft.alias(); alias != "" && alias != link.Code {
+		c = append(c, codes.CheckAlias(alias))
+	}
+	c.line(&link.Title, draft.Title, "title", MaxTitle)
+	c.line(&link.Campaign, draft.Campaign, "campaign", MaxCampaign)
+	check(&c, &link.Notes, draft.Notes, func(notes string) (string, error) { return text.Lines("notes", notes, maxNotes) })
+	check(&c, &link.Tags, draft.Tags, checkTags)
+	set(&link.ForwardQuery, draft.ForwardQuery)
+	set(&link.Paused, draft.Paused)
+	set(&link.Archived, draft.Archived)
+	if draft.Expiry != nil {
+		c = append(c, draft.Expiry.apply(link, s.Clock.Now(), actor.Zone))
+	}
+	check(&c, &link.MaxClicks, draft.MaxClicks, checkMaxClicks)
+	s.applyOptions(&c, &link.Options, draft)
+	if link.ExpiresAt != nil && !link.Options.StartsAt.Before(*link.ExpiresAt) {
+		c = append(c, fault.At("startsAt", "invalid_date", "The link must start before it expires."))
+	}
+	return errors.Join(c...)
+}
+
+func (s *Service) applyOptions(c *checker, o *routing.Options, draft Draft) {
+	check(c, &o.StartsAt, draft.StartsAt, func(t time.Time) (time.Time, error) { return routing.CheckTime("startsAt", t) })
+	check(c, &o.Fallback, draft.Fallback, func(raw string) (routing.Place, error) {
+		if trimAlias(raw) == "" {
+			return routing.Place{}, nil
+		}
+		return s.checkPlace("expiredUrl", raw)
+	})
+	check(c, &o.Status, draft.Status, checkStatus)
+	check(c, &o.Rules, draft.Rules, func(rules []routing.Rule) ([]routing.Rule, error) { return routing.CheckRules(rules, s.checkPlace) })
+	check(c, &o.Variants, draft.Variants, func(all []routing.Variant) ([]routing.Variant, error) {
+		return routing.CheckVariants(all, s.checkPlace)
+	})
+	c.line(&o.Preview.Title, draft.PreviewTitle, "preview.title", MaxTitle)
+	c.line(&o.Preview.Description, draft.PreviewDescription, "preview.description", maxDescription)
+	set(&o.Preview.Image, draft.imageName)
+	set(&o.PasswordHash, draft.passwordHash)
+}
+
+func checkMaxClicks(limit int64) (int64, error) {
+	if limit < 0 || limit > mostClicks {
+		return 0, fault.At("maxClicks", "invalid_limit", "A click limit is a whole number from 1 to %d.", mostClicks)
+	}
+	return limit, nil
+}
+
+func checkStatus(status int) (int, error) {
+	switch status {
+	case 0, http.StatusFound:
+		return 0, nil
+	case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return status, nil
+	}
+	return 0, fault.At("redirectStatus", "invalid_status", "The redirect's status must be 301, 302, 307 or 308.")
+}
+
+// FinalURL is the destination that a link made from raw and utm would have.
+func (s *Service) FinalURL(raw string, utm destination.UTM) (routing.Place, error) {
+	place, err := s.checkPlace("longUrl", raw)
+	if err := errors.Join(err, utm.Check()); err != nil || utm == (destination.UTM{}) {
+		return place, err
+	}
+	return s.checkPlace("longUrl", utm.Onto(place.URL)) // it may now be too long
+}
+
+func (s *Service) checkPlace(field, raw string) (routing.Place, error) {
 	checked, err := destination.Parse(field, raw)
 	if err != nil {
-		return checked, err
+		return routing.Place{}, err
 	}
 	if checked.IsShortLinkOn(s.Base) {
-		return checked, fault.At(field, "own_link", "That is already a short link on this site. Enter the page that it leads to.")
+		return routing.Place{}, fault.At(field, "own_link", "That is already a short link on this site. Enter the page that it leads to.")
 	}
 	if block := s.Blocks.Match(checked.Host); block != nil {
-		return checked, fault.At(field, "destination_blocked", "An admin has blocked links to %s.", block.Value)
+		return routing.Place{}, fault.At(field, "destination_blocked", "An admin has blocked links to %s.", block.Value)
 	}
-	return checked, nil
-}
-
-// LastDay is the last date in zone on which the link works, or "" when it never expires.
-func (l *Link) LastDay(zone *time.Location) string {
-	if l.ExpiresAt == nil {
-		return ""
-	}
-	return l.ExpiresAt.Add(-time.Millisecond).In(zone).Format(time.DateOnly)
-}
-
-func (e Expiry) apply(link *Link, now time.Time, zone *time.Location) error {
-	var at time.Time
-	switch {
-	case e.Never:
-		link.ExpiresAt = nil
-		return nil
-	case e.Days != nil:
-		if *e.Days < 1 || *e.Days > MaxDays {
-			return fault.At("expiresInDays", "invalid_expiry", "A link can last from 1 to %d days.", MaxDays)
-		}
-		at = now.AddDate(0, 0, *e.Days)
-	case e.At != nil:
-		at = e.At.UTC().Truncate(time.Millisecond)
-	case e.Date != "" && e.Date == link.LastDay(zone):
-		return nil // a form sends the date back unchanged, without its time of day
-	default:
-		date, err := calendar.Date("expiresAt", e.Date)
-		if err != nil {
-			return err
-		}
-		at = calendar.Start(date.AddDate(0, 0, 1), zone).UTC()
-	}
-	if link.ExpiresAt != nil && at.Equal(*link.ExpiresAt) {
-		return nil
-	}
-	if !at.After(now) || at.Year() > lastYear {
-		return fault.At("expiresAt", "invalid_expiry", "The expiry must be in the future, and before the year %d.", lastYear+1)
-	}
-	link.ExpiresAt = &at
-	return nil
+	return routing.Place{URL: checked.Text, Host: checked.Host}, nil
 }

@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -13,9 +14,26 @@ import (
 	"shorthop/models/fault"
 )
 
+// alteration changes a link that tx has locked.
+type alteration func(tx *gorm.DB, changed *changes.Set, link *Link) error
+
 // Edit changes the fields that draft gives. A new alias leaves the old address working.
 func (s *Service) Edit(ctx context.Context, actor access.Actor, id int64, draft Draft) (Link, error) {
-	return s.change(ctx, actor, id, func(tx *gorm.DB, changed *changes.Set, link *Link) error {
+	if err := actor.RequireMember(); err != nil {
+		return Link{}, err
+	}
+	if err := s.digest(ctx, &draft); err != nil {
+		return Link{}, err
+	}
+	edited, err := s.change(ctx, actor, []int64{id}, s.editing(actor, draft))
+	if err != nil {
+		return Link{}, err
+	}
+	return *edited[0], nil
+}
+
+func (s *Service) editing(actor access.Actor, draft Draft) alteration {
+	return func(tx *gorm.DB, changed *changes.Set, link *Link) error {
 		if link.DeletedAt != nil {
 			return fault.Missing("link")
 		}
@@ -31,12 +49,18 @@ func (s *Service) Edit(ctx context.Context, actor access.Actor, id int64, draft 
 				return err
 			}
 		}
-		// A title or a pause leaves a link plain. Anything else makes it someone's own.
-		if link.URL != before.URL || link.Code != before.Code || link.ExpiresAt != before.ExpiresAt || link.ForwardQuery != before.ForwardQuery {
+		// A title or a tag leaves a link plain. What visitors can notice makes it someone's own.
+		if link.URL != before.URL || link.Code != before.Code || link.ExpiresAt != before.ExpiresAt || !link.redirectsPlainly() {
 			link.ReuseHash = 0
 		}
-		return nil
-	})
+		if link.URL != before.URL {
+			link.Broken = ""
+		}
+		if link.MaxClicks == 0 {
+			link.Spent = 0
+		}
+		return s.storeImage(tx, link, draft.image)
+	}
 }
 
 func (s *Service) rename(tx *gorm.DB, changed *changes.Set, link *Link, alias string) error {
@@ -54,66 +78,149 @@ func (s *Service) rename(tx *gorm.DB, changed *changes.Set, link *Link, alias st
 	return claims.store()
 }
 
-// Delete stops a link at once. It can be restored within the restore window.
-func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) (Link, error) {
-	return s.change(ctx, actor, id, func(_ *gorm.DB, _ *changes.Set, link *Link) error {
-		if link.DeletedAt != nil {
-			return fault.Missing("link")
+// Action is something that can be done to many links at once.
+type Action string
+
+// The actions. A deleted link stops at once, and can be restored within the
+// restore window. Restoring an expired one gives it the default lifetime again.
+const (
+	Pause     Action = "pause"
+	Resume    Action = "resume"
+	Archive   Action = "archive"
+	Unarchive Action = "unarchive"
+	Delete    Action = "delete"
+	Restore   Action = "restore"
+	AddTags   Action = "tag"
+	DropTags  Action = "untag"
+)
+
+// Act does one thing to all of the links, or to none. tags are for AddTags and DropTags.
+func (s *Service) Act(ctx context.Context, actor access.Actor, action Action, ids []int64, tags []string) ([]*Link, error) {
+	if err := actor.RequireMember(); err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 || len(ids) > MaxBatch {
+		return nil, fault.At("ids", "invalid_selection", "Select from 1 to %d links.", MaxBatch)
+	}
+	var alter alteration
+	switch action {
+	case Pause, Resume:
+		alter = s.editing(actor, Draft{Paused: new(action == Pause)})
+	case Archive, Unarchive:
+		alter = func(_ *gorm.DB, _ *changes.Set, link *Link) error {
+			link.Archived = action == Archive
+			return nil
 		}
-		link.DeletedAt = new(s.Clock.Now())
-		return nil
-	})
+	case Delete:
+		alter = s.deleting
+	case Restore:
+		alter = s.restoring
+	case AddTags, DropTags:
+		tags, err := checkTags(tags)
+		if err != nil {
+			return nil, err
+		} else if tags == nil {
+			return nil, fault.At("tags", "invalid_text", "Enter a tag.")
+		}
+		alter = func(_ *gorm.DB, _ *changes.Set, link *Link) (err error) {
+			kept := slices.DeleteFunc(slices.Clone(link.Tags), func(tag string) bool { return slices.Contains(tags, tag) })
+			if action == AddTags {
+				kept = append(kept, tags...)
+			}
+			link.Tags, err = checkTags(kept)
+			return err
+		}
+	default:
+		return nil, fault.At("action", "invalid_action", "The action must be pause, resume, archive, unarchive, delete, restore, tag or untag.")
+	}
+	return s.change(ctx, actor, ids, alter)
 }
 
-// Restore undoes a deletion. A link that is not deleted but has expired gets
-// the default lifetime again.
-func (s *Service) Restore(ctx context.Context, actor access.Actor, id int64) (Link, error) {
-	return s.change(ctx, actor, id, func(_ *gorm.DB, _ *changes.Set, link *Link) error {
-		now := s.Clock.Now()
-		switch {
-		case link.Purged:
-			return errPurged()
-		case link.DeletedAt != nil:
-			link.DeletedAt = nil
-		case link.expired(now):
-			link.ExpiresAt = new(now.AddDate(0, 0, DefaultDays))
-		}
-		return nil
-	})
+func (s *Service) deleting(_ *gorm.DB, _ *changes.Set, link *Link) error {
+	if link.DeletedAt == nil {
+		link.DeletedAt = new(s.Clock.Now())
+	}
+	return nil
+}
+
+func (s *Service) restoring(_ *gorm.DB, _ *changes.Set, link *Link) error {
+	switch now := s.Clock.Now(); {
+	case link.Purged:
+		return errPurged()
+	case link.DeletedAt != nil:
+		link.DeletedAt = nil
+	case link.expired(now):
+		link.ExpiresAt = new(now.AddDate(0, 0, DefaultDays))
+	}
+	return nil
 }
 
 func errPurged() error {
 	return fault.New(fault.Conflict, "link_purged", "This link ended too long ago and its destination is gone. Make a new link, with the same alias if you like.")
 }
 
-// change is the one path by which a member alters a stored link.
-func (s *Service) change(ctx context.Context, actor access.Actor, id int64, alter func(tx *gorm.DB, changed *changes.Set, link *Link) error) (Link, error) {
-	if err := actor.RequireMember(); err != nil {
-		return Link{}, err
-	}
-	var link Link
-	err := s.writeClaiming(ctx, func(tx *gorm.DB, changed *changes.Set) (err error) {
-		if link, err = take(ownedBy(database.Locked(tx), actor), id); err != nil {
+// change is the one path by which a member alters stored links.
+func (s *Service) change(ctx context.Context, actor access.Actor, ids []int64, alter alteration) ([]*Link, error) {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	var found []*Link
+	err := s.writeClaiming(ctx, func(tx *gorm.DB, changed *changes.Set) error {
+		found = nil
+		if err := ownedBy(database.Locked(tx), actor).Where("id IN ?", database.Numbers(ids)).Order("id").Find(&found).Error; err != nil {
 			return err
 		}
-		if err := alter(tx, changed, &link); err != nil {
+		if len(found) < len(ids) {
+			return fault.Missing("link")
+		}
+		for _, link := range found {
+			before := *link
+			if err := alter(tx, changed, link); err != nil {
+				return err
+			}
+			if err := s.record(tx, actor, &before, link); err != nil {
+				return err
+			}
+			if err := s.update(tx, changed, link); err != nil {
+				return err
+			}
+		}
+		if err := tx.Exec("DELETE FROM link_labels WHERE link_id IN ?", database.Numbers(ids)).Error; err != nil {
 			return err
 		}
-		link.touch(s.Clock.Now())
-		return update(tx, changed, &link)
+		return storeLabels(tx, found...)
 	})
 	if err != nil {
-		return Link{}, err
+		return nil, err
 	}
-	err = s.describeWithClicks(ctx, &link)
-	return link, err
+	return found, s.describeWithClicks(ctx, found...)
 }
 
 // update writes a link that tx has locked, and has every server forget it.
-func update(tx *gorm.DB, changed *changes.Set, link *Link) error {
-	for _, code := range link.Codes() {
-		changed.Code(link.key(code))
-	}
+func (s *Service) update(tx *gorm.DB, changed *changes.Set, link *Link) error {
+	link.touch(s.Clock.Now())
+	link.evict(changed)
 	// Select("*") makes GORM write false and empty values too.
 	return tx.Model(&Link{}).Where("id = ?", link.ID).Select("*").Omit("id").Updates(link).Error
+}
+
+func (l *Link) evict(changed *changes.Set) {
+	for _, code := range l.Codes() {
+		changed.Code(l.key(code))
+	}
+}
+
+// Spend takes one click from a limited link, and reports false when none is
+// left. The condition is the database's, so the limit is exact on any number of servers.
+func (s *Service) Spend(ctx context.Context, id int64) (spent bool, err error) {
+	err = s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
+		result := tx.Exec("UPDATE links SET spent = spent + 1 WHERE id = ? AND (max_clicks = 0 OR spent < max_clicks)", id)
+		if spent = result.RowsAffected > 0; !spent {
+			return result.Error
+		}
+		link, err := take(tx.Select("domain_id, code, former_codes, spent, max_clicks"), id)
+		if link.UsedUp() {
+			link.evict(changed) // later visitors then need no query
+		}
+		return err
+	})
+	return spent && err == nil, err
 }

@@ -2,16 +2,19 @@
 //
 // A link belongs to one workspace, and is missing to every other. A code is
 // never removed when its link goes: it stays as a tombstone, which only the
-// same workspace can use again. Every destination passes checkDestination.
-// The package alone writes links and codes.
+// same workspace can use again. Every destination passes checkPlace, and every
+// change by a member passes change, which keeps its history. The package alone
+// writes links, codes, link_labels, link_history and link_images.
 package links
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"shorthop/models/blocklist"
 	"shorthop/models/codes"
+	"shorthop/models/routing"
 )
 
 // Status is what a visitor would meet.
@@ -19,46 +22,70 @@ type Status string
 
 // The statuses.
 const (
-	Active  Status = "active"
-	Paused  Status = "paused"
-	Expired Status = "expired"
-	Blocked Status = "blocked"
-	Deleted Status = "deleted"
+	Active    Status = "active"
+	Scheduled Status = "scheduled"
+	Paused    Status = "paused"
+	Expired   Status = "expired" // or used up
+	Blocked   Status = "blocked"
+	Deleted   Status = "deleted"
 )
+
+// Settings is all that a member chooses about a link. The history stores it as
+// JSON, so a field's name can never change.
+type Settings struct {
+	Code         string
+	URL          string
+	Title        string
+	Notes        string
+	Tags         []string `gorm:"serializer:json"`
+	Campaign     string
+	ForwardQuery bool
+	Paused       bool
+	Archived     bool // out of the list, and still redirecting
+	ExpiresAt    *time.Time
+	MaxClicks    int64           // 0 is no limit
+	Options      routing.Options `gorm:"serializer:json"`
+}
 
 // Link is a short link.
 type Link struct {
-	ID           int64 `gorm:"autoIncrement:false"`
-	WorkspaceID  int64
-	CreatorID    int64
-	DomainID     int64
-	Code         string
-	FormerCodes  string // space-separated; they still lead here
-	URL          string
-	Host         string
-	ReuseHash    int64 // finds a plain link by its destination; 0 once it has options
-	Title        string
-	SearchText   string // lower-cased here, as SQLite folds only ASCII
-	ForwardQuery bool
-	Paused       bool
-	Purged       bool // the cleanup job has removed the destination
-	ExpiresAt    *time.Time
-	DeletedAt    *time.Time
-	CleanupFrom  *time.Time // when the time to restore began; nil with nothing to clean up
-	CreatedAt    time.Time  `gorm:"autoCreateTime:false"`
-	UpdatedAt    time.Time  `gorm:"autoUpdateTime:false"`
+	ID          int64 `gorm:"autoIncrement:false"`
+	WorkspaceID int64
+	CreatorID   int64
+	DomainID    int64
+	Settings
+	FormerCodes string // space-separated; they still lead here
+	Host        string
+	ReuseHash   int64  // finds a plain link by its destination; 0 once it has options
+	SearchText  string // lower-cased here, as SQLite folds only ASCII
+	Spent       int64  // clicks counted against MaxClicks
+	Broken      string // why the destination failed its last check
+	Revision    int64
+	Purged      bool // the cleanup job has removed the destination
+	DeletedAt   *time.Time
+	CleanupFrom *time.Time // when the time to restore began; nil with nothing to clean up
+	CreatedAt   time.Time  `gorm:"autoCreateTime:false"`
+	UpdatedAt   time.Time  `gorm:"autoUpdateTime:false"`
 
 	// Filled in by describe.
 	ShortURL string           `gorm:"-"`
+	ImageURL string           `gorm:"-"` // of the chat preview
 	Status   Status           `gorm:"-"`
 	Block    *blocklist.Block `gorm:"-"`
 	Clicks   int64            `gorm:"-"`
+	Changed  bool             `gorm:"-"` // by the operation that returned it
 	// RestorableUntil is when the cleanup job may purge an expired or deleted link.
 	RestorableUntil time.Time `gorm:"-"`
 }
 
 // Codes lists every code that leads to the link, the present one first.
 func (l *Link) Codes() []string { return append([]string{l.Code}, strings.Fields(l.FormerCodes)...) }
+
+// UsedUp reports whether the link has had all the clicks that it may.
+func (l *Link) UsedUp() bool { return l.MaxClicks > 0 && l.Spent >= l.MaxClicks }
+
+// Editable reports whether the link's settings can still change.
+func (l *Link) Editable() bool { return l.DeletedAt == nil && !l.Purged }
 
 func (l *Link) key(code string) codes.Key { return codes.KeyOf(l.DomainID, code) }
 
@@ -69,7 +96,8 @@ func (l *Link) expired(now time.Time) bool {
 // touch brings the derived columns up to date before a write.
 func (l *Link) touch(now time.Time) {
 	l.UpdatedAt = now
-	l.SearchText = strings.ToLower(strings.Join(append(l.Codes(), l.Title), "\n"))
+	l.SearchText = strings.ToLower(strings.Join(slices.Concat(l.Codes(), l.Tags, []string{l.Title, l.Campaign, l.Notes}), "\n"))
+	l.Tags = append([]string{}, l.Tags...) // GORM would store nil as NULL
 	if l.CleanupFrom = l.DeletedAt; l.DeletedAt == nil {
 		l.CleanupFrom = l.ExpiresAt
 	}

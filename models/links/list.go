@@ -2,6 +2,8 @@ package links
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -12,7 +14,6 @@ import (
 	"shorthop/models/access"
 	"shorthop/models/destination"
 	"shorthop/models/fault"
-	"shorthop/models/text"
 )
 
 // Limits of a list.
@@ -24,12 +25,25 @@ const (
 	SearchWindow = 20_000
 )
 
-// Query asks for one page of the workspace's links, newest first.
+// Filters that are not what a visitor meets, but that a list can be asked for as a status.
+const (
+	Archived Status = "archived"
+	Broken   Status = "broken"
+)
+
+// ByClicks sorts the most clicked first. It reads the whole workspace.
+const ByClicks = "clicks"
+
+// Query asks for one page of the workspace's links.
 type Query struct {
-	Search string // part of a code, title or destination, or a whole short URL
-	Status Status // empty for all but the deleted
-	Cursor string
-	Limit  int
+	Search   string // part of a code, title, tag, note or destination, or a whole short URL
+	Status   Status // empty for all but the deleted and, except in a search, the archived
+	Tag      string
+	Campaign string
+	Creator  int64
+	Sort     string // empty for the newest first
+	Cursor   string
+	Limit    int
 }
 
 // Page is part of a list.
@@ -40,96 +54,160 @@ type Page struct {
 	Next string
 }
 
+// cursor is where a page starts: below this id, among the links with these clicks.
+type cursor struct{ id, clicks int64 }
+
 // List returns one page. A link whose code is exactly the search comes first,
 // however old it is.
 func (s *Service) List(ctx context.Context, actor access.Actor, query Query) (Page, error) {
 	if err := actor.RequireMember(); err != nil {
 		return Page{}, err
 	}
-	before, err := query.check()
+	from, err := query.check()
 	if err != nil {
 		return Page{}, err
 	}
 	var page Page
-	older := func() *gorm.DB { return ownedBy(s.DB.Read(ctx), actor).Where("id < ?", before).Order("id DESC") }
-	matches := s.withStatus(older(), query.Status)
-	if query.Search != "" {
-		code := strings.TrimPrefix(withoutScheme(query.Search), withoutScheme(s.Base.Text)+"/")
-		exact, err := s.ByCode(ctx, actor, code)
-		if err != nil && !fault.Is(err, fault.NotFound) {
-			return Page{}, err
-		}
-		if err == nil && (exact.Status == query.Status || (query.Status == "" && exact.Status != Deleted)) {
-			matches = matches.Where("id <> ?", exact.ID)
-			if query.Cursor == "" {
-				page.Links = []*Link{&exact}
-			}
-		}
-		matches = matches.Where("(search_text LIKE ? ESCAPE '!' OR url LIKE ? ESCAPE '!')",
-			database.Contains(strings.ToLower(code)), database.Contains(destination.Escape(query.Search)))
-	}
-	var floor []int64
-	if query.Search != "" || query.Status != "" {
-		if err := older().Offset(SearchWindow).Limit(1).Pluck("id", &floor).Error; err != nil {
-			return Page{}, err
+	matches := s.matching(ctx, actor, query)
+	if exact, err := s.exactMatch(ctx, actor, query); err != nil {
+		return Page{}, err
+	} else if exact != nil {
+		if matches = matches.Where("id <> ?", exact.ID); query.Cursor == "" {
+			page.Links = []*Link{exact}
 		}
 	}
-	if len(floor) > 0 {
-		matches = matches.Where("id > ?", floor[0])
-		page.Next = strconv.FormatInt(floor[0]+1, 10)
+	if query.Sort == ByClicks {
+		const total = "COALESCE(link_totals.clicks, 0)"
+		matches = matches.Joins("LEFT JOIN link_totals ON link_totals.link_id = links.id").Select("links.*").
+			Where("("+total+", id) < (?, ?)", from.clicks, from.id).Order(total + " DESC")
+	} else if matches, page.Next, err = s.window(ctx, actor, query, matches.Where("id < ?", from.id), from.id); err != nil {
+		return Page{}, err
 	}
 
 	room := query.Limit - len(page.Links)
 	var found []*Link
-	if err := matches.Limit(room + 1).Find(&found).Error; err != nil {
+	if err := matches.Order("id DESC").Limit(room + 1).Find(&found).Error; err != nil {
+		return Page{}, err
+	}
+	if err := s.describeWithClicks(ctx, found...); err != nil {
 		return Page{}, err
 	}
 	if len(found) > room {
-		page.Next = strconv.FormatInt(found[room].ID+1, 10)
+		if page.Next = strconv.FormatInt(found[room].ID+1, 10); query.Sort == ByClicks {
+			page.Next += fmt.Sprint(".", found[room].Clicks)
+		}
 		found = found[:room]
 	}
 	page.Links = append(page.Links, found...)
-	return page, s.describeWithClicks(ctx, found...)
+	return page, nil
 }
 
-func withoutScheme(url string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://")
-}
-
-// check tidies q, and returns the id below which its page starts.
-func (q *Query) check() (before int64, err error) {
-	if q.Search, err = text.Line("q", q.Search, destination.MaxBytes); err != nil {
-		return 0, err
+func (s *Service) matching(ctx context.Context, actor access.Actor, query Query) *gorm.DB {
+	matches := s.withStatus(ownedBy(s.DB.Read(ctx), actor), query.Status)
+	if query.Search != "" {
+		matches = matches.Where("(search_text LIKE ? ESCAPE '!' OR url LIKE ? ESCAPE '!')",
+			database.Contains(strings.ToLower(s.codeIn(query.Search))), database.Contains(destination.Escape(query.Search)))
+	} else if query.Status != Archived && query.Status != Deleted {
+		matches = matches.Where("archived = ?", false)
 	}
+	if query.Creator != 0 {
+		matches = matches.Where("creator_id = ?", query.Creator)
+	}
+	for kind, label := range map[LabelKind]string{Tag: query.Tag, Campaign: query.Campaign} {
+		if label != "" {
+			matches = matches.Where("id IN (?)", labelled(s.DB.Read(ctx), actor, kind, label))
+		}
+	}
+	return matches
+}
+
+func (s *Service) exactMatch(ctx context.Context, actor access.Actor, query Query) (*Link, error) {
+	if query.Search == "" {
+		return nil, nil
+	}
+	exact, err := s.ByCode(ctx, actor, s.codeIn(query.Search))
+	if fault.Is(err, fault.NotFound) {
+		return nil, nil
+	}
+	var passes int64
+	if err == nil {
+		err = s.matching(ctx, actor, query).Where("id = ?", exact.ID).Count(&passes).Error
+	}
+	if passes == 0 {
+		return nil, err
+	}
+	return &exact, nil
+}
+
+// window bounds a query that no index serves, and returns the cursor at which the bound lies.
+func (s *Service) window(ctx context.Context, actor access.Actor, query Query, matches *gorm.DB, before int64) (*gorm.DB, string, error) {
+	if query.Tag != "" || query.Campaign != "" || (query.Search == "" && query.Status == "" && query.Creator == 0) {
+		return matches, "", nil
+	}
+	var floor []int64
+	err := ownedBy(s.DB.Read(ctx), actor).Where("id < ?", before).Order("id DESC").Offset(SearchWindow).Limit(1).Pluck("id", &floor).Error
+	if len(floor) == 0 {
+		return matches, "", err
+	}
+	return matches.Where("id > ?", floor[0]), strconv.FormatInt(floor[0]+1, 10), nil
+}
+
+// codeIn takes our own address off the front of a search.
+func (s *Service) codeIn(search string) string {
+	bare := func(url string) string { return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://") }
+	return strings.TrimPrefix(bare(search), bare(s.Base.Text)+"/")
+}
+
+// check tidies q, and returns where its page starts.
+func (q *Query) check() (cursor, error) {
+	var c checker
+	c.line(&q.Search, &q.Search, "q", destination.MaxBytes)
+	c.line(&q.Tag, &q.Tag, "tag", maxTag)
+	c.line(&q.Campaign, &q.Campaign, "campaign", MaxCampaign)
+	q.Tag = NormalTag(q.Tag)
 	if q.Limit == 0 {
 		q.Limit = DefaultPageSize
 	}
 	if q.Limit < 1 || q.Limit > MaxPageSize {
-		return 0, fault.At("limit", "invalid_limit", "A page holds 1 to %d links.", MaxPageSize)
+		c = append(c, fault.At("limit", "invalid_limit", "A page holds 1 to %d links.", MaxPageSize))
 	}
 	switch q.Status {
-	case "", Active, Paused, Expired, Deleted:
+	case "", Active, Paused, Expired, Archived, Broken, Deleted:
 	default:
-		return 0, fault.At("status", "invalid_status", "The status must be active, paused, expired or deleted.")
+		c = append(c, fault.At("status", "invalid_status", "The status must be active, paused, expired, archived, broken or deleted."))
 	}
-	if q.Cursor == "" {
-		return math.MaxInt64, nil
+	if q.Sort != "" && q.Sort != "date" && q.Sort != ByClicks {
+		c = append(c, fault.At("sort", "invalid_sort", "Sort by date or by clicks."))
 	}
-	if before, err = strconv.ParseInt(q.Cursor, 10, 64); err != nil || before < 1 {
-		return 0, fault.At("cursor", "invalid_cursor", "That cursor did not come from this list. Start again from its first page.")
+	from := cursor{math.MaxInt64, math.MaxInt64}
+	if id, clicks, hasClicks := strings.Cut(q.Cursor, "."); q.Cursor != "" {
+		var idErr, clicksErr error
+		if from.id, idErr = strconv.ParseInt(id, 10, 64); hasClicks {
+			from.clicks, clicksErr = strconv.ParseInt(clicks, 10, 64)
+		}
+		if idErr != nil || clicksErr != nil || hasClicks != (q.Sort == ByClicks) {
+			c = append(c, fault.At("cursor", "invalid_cursor", "That cursor did not come from this list. Start again from its first page."))
+		}
 	}
-	return before, nil
+	return from, errors.Join(c...)
 }
 
+// withStatus goes by the link's own state: a block or a start date does not move it to another list.
 func (s *Service) withStatus(tx *gorm.DB, status Status) *gorm.DB {
-	switch status {
-	case Deleted:
+	const ended = "(COALESCE(expires_at <= ?, false) OR (max_clicks > 0 AND spent >= max_clicks))"
+	if status == Deleted {
 		return tx.Where("deleted_at IS NOT NULL")
+	}
+	switch tx = tx.Where("deleted_at IS NULL"); status {
 	case Expired:
-		return tx.Where("deleted_at IS NULL AND expires_at <= ?", s.Clock.Now())
+		return tx.Where(ended, s.Clock.Now())
 	case Active, Paused:
-		return tx.Where("deleted_at IS NULL AND paused = ? AND (expires_at IS NULL OR expires_at > ?)", status == Paused, s.Clock.Now())
+		return tx.Where("paused = ? AND NOT "+ended, status == Paused, s.Clock.Now())
+	case Archived:
+		return tx.Where("archived = ?", true)
+	case Broken:
+		return tx.Where("broken <> ''")
 	default:
-		return tx.Where("deleted_at IS NULL")
+		return tx
 	}
 }

@@ -3,10 +3,12 @@ package links
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"math"
 
 	"shorthop/internal/database"
 	"shorthop/models/codes"
+	"shorthop/models/routing"
 )
 
 // Target is the part of a link that a redirect needs. It is small, as a
@@ -18,6 +20,14 @@ type Target struct {
 	ForwardQuery bool
 	Paused       bool
 	Deleted      bool
+	Extras       *Extras // nil for a plain link
+}
+
+// Extras is what only some links have.
+type Extras struct {
+	routing.Options
+	MaxClicks int64
+	Size      int // in bytes, roughly
 }
 
 // Group is the codes under one key, and the link that each leads to.
@@ -75,7 +85,7 @@ func (s *Service) Lookup(ctx context.Context, keys []codes.Key) (map[codes.Key]G
 
 func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Target, error) {
 	rows, err := s.DB.Read(ctx).Table("links").Where("id IN ?", database.Numbers(linkIDs)).
-		Select("id, url, host, expires_at, forward_query, paused, purged, deleted_at IS NOT NULL").Rows()
+		Select("id, url, host, expires_at, forward_query, paused, purged OR (max_clicks > 0 AND spent >= max_clicks), deleted_at IS NOT NULL, max_clicks, options").Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -83,16 +93,24 @@ func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Targe
 	targets := make(map[int64]Target, len(linkIDs))
 	for rows.Next() {
 		var (
-			id      int64
-			expires sql.NullTime
-			purged  bool
-			target  = Target{ExpiresAt: math.MaxInt64}
+			id        int64
+			expires   sql.NullTime
+			ended     bool
+			maxClicks int64
+			options   sql.RawBytes
+			target    = Target{ExpiresAt: math.MaxInt64}
 		)
-		if err := rows.Scan(&id, &target.URL, &target.Host, &expires, &target.ForwardQuery, &target.Paused, &purged, &target.Deleted); err != nil {
+		if err := rows.Scan(&id, &target.URL, &target.Host, &expires, &target.ForwardQuery, &target.Paused, &ended, &target.Deleted, &maxClicks, &options); err != nil {
 			return nil, err
 		}
-		if purged {
-			target.ExpiresAt = 0 // whatever this server's clock says
+		if maxClicks > 0 || string(options) != "{}" {
+			target.Extras = &Extras{MaxClicks: maxClicks, Size: 2 * len(options)}
+			if err := json.Unmarshal(options, &target.Extras.Options); err != nil {
+				return nil, err
+			}
+		}
+		if ended {
+			target.ExpiresAt = 0 // purged or used up, whatever this server's clock says
 		} else if expires.Valid {
 			target.ExpiresAt = expires.Time.UnixMilli()
 		}

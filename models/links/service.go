@@ -1,6 +1,7 @@
 package links
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,16 +17,21 @@ import (
 	"shorthop/models/destination"
 	"shorthop/models/fault"
 	"shorthop/models/ids"
+	"shorthop/models/password"
+	"shorthop/models/picture"
+	"shorthop/models/routing"
 )
 
 // Service runs the operations on links.
 type Service struct {
-	DB     *database.DB
-	Clock  *clock.Clock
-	IDs    *ids.Generator
-	Feed   *changes.Feed
-	Blocks *blocklist.Service
-	Base   destination.URL // the site's own address, with no trailing slash
+	DB       *database.DB
+	Clock    *clock.Clock
+	IDs      *ids.Generator
+	Feed     *changes.Feed
+	Blocks   *blocklist.Service
+	Hasher   *password.Hasher
+	Pictures *picture.Processor
+	Base     destination.URL // the site's own address, with no trailing slash
 	// RestoreWindow is how long an expired or deleted link can be restored.
 	RestoreWindow time.Duration
 	// NewCode draws a code. Tests replace it to force collisions.
@@ -80,7 +86,8 @@ func (s *Service) ByCode(ctx context.Context, actor access.Actor, code string) (
 // describe fills in the fields that are not stored.
 func (s *Service) describe(link *Link) {
 	link.ShortURL = s.Base.Text + "/" + link.Code
-	link.Block = s.Blocks.Match(link.Host)
+	link.ImageURL = s.ImageURL(link.ID, link.Options.Preview.Image)
+	link.Block = s.BlockOn(link.Host, &link.Options)
 	if link.CleanupFrom != nil {
 		link.RestorableUntil = link.CleanupFrom.Add(s.RestoreWindow)
 	}
@@ -89,10 +96,12 @@ func (s *Service) describe(link *Link) {
 		link.Status = Deleted
 	case link.Block != nil:
 		link.Status = Blocked
-	case link.expired(s.Clock.Now()):
+	case link.expired(s.Clock.Now()) || link.UsedUp():
 		link.Status = Expired
 	case link.Paused:
 		link.Status = Paused
+	case s.Clock.Now().Before(link.Options.StartsAt):
+		link.Status = Scheduled
 	default:
 		link.Status = Active
 	}
@@ -109,4 +118,45 @@ func (s *Service) describeWithClicks(ctx context.Context, all ...*Link) error {
 		link.Clicks = totals[link.ID]
 	}
 	return err
+}
+
+// BlockOn returns the block that covers any destination of a link. It stops
+// the whole link: a rule must not be a way to keep a blocked page in use.
+// options may be nil.
+func (s *Service) BlockOn(host string, options *routing.Options) *blocklist.Block {
+	block := s.Blocks.Match(host)
+	if options != nil {
+		for _, place := range options.Places() {
+			block = cmp.Or(block, s.Blocks.Match(place.Host))
+		}
+	}
+	return block
+}
+
+// Trial is where one of the workspace's links would send a visitor.
+type Trial struct {
+	Rule     int               // its number from 1, or 0 when none holds
+	URL      string            // empty when the variants decide
+	Variants []routing.Variant // when they do
+}
+
+// Try runs a link's rules for a made-up visitor. It counts no click.
+func (s *Service) Try(ctx context.Context, actor access.Actor, id int64, facts routing.Facts) (Trial, error) {
+	link, err := s.Get(ctx, actor, id)
+	if err != nil {
+		return Trial{}, err
+	}
+	if facts.At.IsZero() {
+		facts.At = s.Clock.Now()
+	}
+	if err := facts.Check(); err != nil {
+		return Trial{}, err
+	}
+	switch rule := link.Options.RuleFor(facts); {
+	case rule > 0:
+		return Trial{Rule: rule, URL: link.Options.Rules[rule-1].URL}, nil
+	case link.Options.Variants != nil:
+		return Trial{Variants: link.Options.Variants}, nil
+	}
+	return Trial{URL: link.URL}, nil
 }

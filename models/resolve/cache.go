@@ -68,6 +68,9 @@ func weigh(key codes.Key, group links.Group) uint32 {
 	size := 0
 	for _, target := range group.Targets {
 		size += entryOverhead + 2*len(key.Folded) + len(target.URL) + len(target.Host)
+		if target.Extras != nil {
+			size += entryOverhead + target.Extras.Size
+		}
 	}
 	return uint32(size)
 }

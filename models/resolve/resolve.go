@@ -1,16 +1,23 @@
 // Package resolve decides what a visitor to a short link gets.
 //
-// The cache holds links, never decisions: expiry, pause and blocks are judged
-// on each request. A cache hit does no SQL. The package writes no table.
+// The cache holds links, never decisions: expiry, pause, rules and blocks are
+// judged on each request. A cache hit does no SQL, except to spend a click of a
+// limited link. The package writes no table.
 package resolve
 
 import (
+	"cmp"
+	"net/http"
+	"strings"
+
 	"shorthop/internal/clock"
-	"shorthop/models/blocklist"
+	"shorthop/internal/visitor"
 	"shorthop/models/clicks"
 	"shorthop/models/codes"
 	"shorthop/models/destination"
 	"shorthop/models/links"
+	"shorthop/models/password"
+	"shorthop/models/routing"
 )
 
 // qrFlag in a short link's query marks a scan of its QR code.
@@ -21,65 +28,83 @@ type Verdict int
 
 // The verdicts.
 const (
-	Unknown Verdict = iota // also a paused link, which must not give itself away
+	Unknown Verdict = iota // also a link that is paused or has not started, which must not give itself away
 	Redirect
 	Gone
 	Blocked
+	NotAllowed // a form was sent to a link that has none
+	Gate       // a form stands before the destination
+	Card       // a chat app gets the link's own preview
+	Inspection // the visitor asked where the link leads
 )
 
 // Visit is a request for a short link. Its strings may point into the
 // request's buffer: nothing here keeps them.
 type Visit struct {
-	Path  string // percent-decoded, without the leading slash
-	Query string // raw
-	Head  bool
+	Path     string // percent-decoded, without the leading slash
+	Query    string // raw
+	Head     bool
+	Posted   bool // the gate's form was sent
+	Password string
 	clicks.Visitor
 }
 
 // Answer is what to send.
 type Answer struct {
 	Verdict  Verdict
+	Status   int // of a Redirect
 	Location string
+	Page     *Page // for Gate, Card and Inspection
 }
 
 // Resolver answers visits.
 type Resolver struct {
-	Cache    *Cache
-	Blocks   *blocklist.Service
-	Recorder *clicks.Recorder
-	Clock    *clock.Clock
+	Cache     *Cache
+	Links     *links.Service
+	Recorder  *clicks.Recorder
+	Clock     *clock.Clock
+	Agents    *visitor.Agents
+	Countries *visitor.Countries
+	Throttle  *password.Throttle
+}
+
+// arrival is a visit that has found its link.
+type arrival struct {
+	*Visit
+	code   *links.Code
+	target *links.Target
+	now    int64 // Unix milliseconds
 }
 
 // Answer decides a visit. When that is a redirect, its click is in the spool
 // before Answer returns.
 func (r *Resolver) Answer(visit *Visit) (Answer, error) {
 	code, target, err := r.find(visit.Path)
-	now := r.Clock.Now().UnixMilli()
-	switch {
-	case code == nil:
+	if code == nil {
 		return Answer{Verdict: Unknown}, err
+	}
+	a := arrival{Visit: visit, code: code, target: target, now: r.Clock.Now().UnixMilli()}
+	var options *routing.Options
+	if target.Extras != nil {
+		options = &target.Extras.Options
+	}
+	switch {
 	case target.Deleted:
 		return Answer{Verdict: Gone}, nil
-	case r.Blocks.Match(target.Host) != nil:
+	case r.Links.BlockOn(target.Host, options) != nil:
 		return Answer{Verdict: Blocked}, nil
-	case now >= target.ExpiresAt:
-		return Answer{Verdict: Gone}, nil
-	case target.Paused:
+	case target.Paused || (options != nil && a.now < options.StartsAt.UnixMilli()):
 		return Answer{Verdict: Unknown}, nil
+	case a.now >= target.ExpiresAt:
+		return a.ended(), nil
+	case a.inspects():
+		return Answer{Verdict: Inspection, Page: r.page(a)}, nil
+	case options != nil:
+		return r.answerWithOptions(a)
+	case visit.Posted:
+		return Answer{Verdict: NotAllowed}, nil
 	}
-
-	location := target.URL
-	query, scanned := destination.TakeFlag(visit.Query, qrFlag)
-	if target.ForwardQuery {
-		location = destination.Forward(location, query)
-	}
-	if !visit.Head {
-		r.Recorder.Record(&clicks.Hit{
-			At: now, WorkspaceID: code.WorkspaceID, LinkID: code.LinkID, Code: code.Spelling,
-			UTM: destination.UTMQuery(location), QR: scanned, Visitor: visit.Visitor,
-		})
-	}
-	return Answer{Verdict: Redirect, Location: location}, nil
+	return r.redirect(a, target.URL, 0, http.StatusFound), nil
 }
 
 func (r *Resolver) find(path string) (*links.Code, *links.Target, error) {
@@ -91,4 +116,42 @@ func (r *Resolver) find(path string) (*links.Code, *links.Target, error) {
 		}
 	}
 	return nil, nil, nil
+}
+
+// inspects also holds with punctuation after the plus: someone who asked to
+// look first must never be sent on.
+func (a arrival) inspects() bool { return strings.IndexByte(a.Path, '+') > 0 }
+
+// ended answers for a link that has expired or is used up. A visit to its
+// fallback is no click, so the link's figures stay as they were.
+func (a arrival) ended() Answer {
+	if a.target.Extras == nil || a.target.Extras.Fallback.URL == "" || a.inspects() {
+		return Answer{Verdict: Gone}
+	}
+	return Answer{Verdict: Redirect, Status: a.status(http.StatusFound), Location: a.target.Extras.Fallback.URL}
+}
+
+// status keeps a browser from posting the gate's form on to the destination.
+func (a arrival) status(chosen int) int {
+	if a.Posted {
+		return http.StatusSeeOther
+	}
+	return cmp.Or(chosen, http.StatusFound)
+}
+
+func (r *Resolver) redirect(a arrival, location string, variant, status int) Answer {
+	query, scanned := destination.TakeFlag(a.Query, qrFlag)
+	if a.target.ForwardQuery {
+		location = destination.Forward(location, query)
+	}
+	r.record(a, clicks.Hit{UTM: destination.UTMQuery(location), QR: scanned, Variant: uint8(variant)})
+	return Answer{Verdict: Redirect, Status: a.status(status), Location: location}
+}
+
+func (r *Resolver) record(a arrival, hit clicks.Hit) {
+	if !a.Head {
+		hit.At, hit.WorkspaceID, hit.LinkID, hit.Code = a.now, a.code.WorkspaceID, a.code.LinkID, a.code.Spelling
+		hit.Visitor, hit.Confirmed = a.Visitor, a.Posted
+		r.Recorder.Record(&hit)
+	}
 }

@@ -4,6 +4,9 @@ import htmx from "htmx.org";
 import "./chart-element.js";
 import "./clipboard.js";
 import "./menus.js";
+import "./preview.js";
+import "./selection.js";
+import "./shortcuts.js";
 import "./swaps.js";
 import "./zones.js";
 

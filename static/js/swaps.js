@@ -12,6 +12,13 @@ function onHtmx(name, listener) {
   document.addEventListener(`htmx:${name}`, (event) => listener(/** @type {CustomEvent} */ (event).detail));
 }
 
+// Empty fields would only clutter the address that a filter puts in the bar.
+onHtmx("configRequest", ({ verb, formData }) => {
+  for (const [name, value] of [...formData]) {
+    if (verb === "get" && value === "") formData.delete(name);
+  }
+});
+
 onHtmx("beforeRequest", ({ elt }) => {
   menuId = elt.closest(".menu")?.querySelector("summary")?.id ?? "";
 });

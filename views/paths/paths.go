@@ -17,6 +17,11 @@ const (
 	SignOut     = "/app/sign-out"
 	Links       = "/app/links"
 	Alias       = "/app/alias"
+	Act         = "/app/act"
+	Bulk        = "/app/bulk"
+	Campaigns   = "/app/campaigns"
+	Builder     = "/app/builder"
+	Presets     = "/app/presets"
 	Settings    = "/app/settings"
 	Admin       = "/app/admin"
 	AdminBlocks = "/app/admin/blocks"
@@ -40,6 +45,18 @@ func Created(id int64, reused bool) string {
 	}
 	return fmt.Sprintf("%s?created=%d", Home, id)
 }
+
+// Campaign is a campaign's page. Its name goes in the query, as it can hold anything.
+func Campaign(name string) string { return "/app/campaign?name=" + url.QueryEscape(name) }
+
+// CampaignKit downloads a campaign's links and QR codes.
+func CampaignKit(name string) string { return "/app/campaign/kit?name=" + url.QueryEscape(name) }
+
+// QRImage is a link's QR code as svg or png.
+func QRImage(id int64, format string) string { return LinkAction(id, "qr-image") + "?format=" + format }
+
+// RemovePreset is the form that removes a UTM preset.
+func RemovePreset(id int64) string { return fmt.Sprintf("%s/%d/remove", Presets, id) }
 
 // RevokeKey is the form that revokes an API key.
 func RevokeKey(id int64) string { return fmt.Sprintf("%s/keys/%d/revoke", Settings, id) }

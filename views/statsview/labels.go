@@ -11,6 +11,7 @@ import (
 	"shorthop/internal/visitor"
 	"shorthop/models/clicks"
 	"shorthop/models/stats"
+	"shorthop/views/ui"
 )
 
 var titles = map[clicks.Dimension]string{
@@ -38,9 +39,7 @@ func label(dimension clicks.Dimension, value string) string {
 func knownName(dimension clicks.Dimension, value string) string {
 	switch dimension {
 	case clicks.Country:
-		if region, err := language.ParseRegion(value); err == nil {
-			return display.English.Regions().Name(region)
-		}
+		return ui.CountryName(value)
 	case clicks.Language:
 		if base, err := language.ParseBase(value); err == nil {
 			return display.English.Languages().Name(base)
@@ -48,7 +47,7 @@ func knownName(dimension clicks.Dimension, value string) string {
 	case clicks.OS:
 		return visitor.Systems[value]
 	case clicks.Device:
-		return map[string]string{visitor.Mobile: "Phone", visitor.Tablet: "Tablet", visitor.Desktop: "Desktop"}[value]
+		return visitor.Devices[value]
 	default:
 	}
 	return ""

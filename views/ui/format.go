@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
 )
 
 // Number groups thousands.
@@ -57,4 +59,13 @@ func Bare(url string) string {
 		return strings.TrimSuffix(rest, "/")
 	}
 	return url
+}
+
+// CountryName is the English name for an ISO alpha-2 code, or "" for no country.
+func CountryName(code string) string {
+	region, err := language.ParseRegion(code)
+	if err != nil {
+		return ""
+	}
+	return display.English.Regions().Name(region.Canonicalize())
 }

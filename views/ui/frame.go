@@ -60,13 +60,14 @@ type Tab struct {
 
 // sections lists the main navigation, and the label of the section that holds the page.
 func (f Frame) sections() (tabs []Tab, current string) {
-	tabs = []Tab{{"Links", paths.Home}, {"Settings", paths.Settings}}
+	tabs = []Tab{{Label: "Links", Path: paths.Home}, {Label: "Campaigns", Path: paths.Campaigns}, {Label: "Settings", Path: paths.Settings}}
 	if f.Actor.Admin {
-		tabs = append(tabs, Tab{"Admin", paths.AdminBlocks})
+		tabs = append(tabs, Tab{Label: "Admin", Path: paths.AdminBlocks})
 	}
-	for _, tab := range tabs {
-		if strings.HasPrefix(f.Path+"/", strings.TrimSuffix(tab.Path, "/blocks")) {
-			current = tab.Label
+	current = "Links"
+	for prefix, section := range map[string]string{"/app/campaign": "Campaigns", paths.Settings: "Settings", paths.Admin: "Admin"} {
+		if strings.HasPrefix(f.Path, prefix) {
+			current = section
 		}
 	}
 	return tabs, current

@@ -12,6 +12,16 @@ import templruntime "github.com/a-h/templ/runtime"
 // Each icon is one stroked path on a 24 by 24 grid.
 var icons = map[string]string{
 	"alert":    "M12 4 2.5 20h19zM12 10v4m0 3v.01",
+	"archive":  "M3 5h18v4H3zM5 9v10h14V9m-9 4h4",
+	"download": "M12 4v11m-4-4 4 4 4-4M5 20h14",
+	"eye":      "M2.5 12S6 5.5 12 5.5 21.5 12 21.5 12 18 18.5 12 18.5 2.5 12 2.5 12M12 9.5a2.5 2.5 0 1 0 .01 0",
+	"filter":   "M4 7h16M7 12h10m-7 5h4",
+	"flag":     "M6 21V4h12l-3 4 3 4H6",
+	"list":     "M9 6h11M9 12h11M9 18h11M4.5 6v.01M4.5 12v.01M4.5 18v.01",
+	"lock":     "M6 11h12v9H6zm2.5 0V8a3.5 3.5 0 0 1 7 0v3",
+	"qr":       "M4 4h6v6H4zm10 0h6v6h-6zM4 14h6v6H4zm10 0h2v2h-2zm4 4h2v2h-2zm2-4v.01M14 20v.01",
+	"split":    "M4 12h6l5-6h5m-10 6 5 6h5",
+	"tag":      "M4 4h7l9 9-7 7-9-9zm4 4v.01",
 	"ban":      "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M5.7 5.7l12.6 12.6",
 	"calendar": "M4 6h16v14H4zM4 10h16M8 3v4m8-4v4",
 	"chart":    "M5 20v-7m7 7V5m7 15V9",
@@ -58,7 +68,7 @@ func Icon(name string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(icons[name]).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icons.templ`, Line: 29, Col: 79}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icons.templ`, Line: 39, Col: 79}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

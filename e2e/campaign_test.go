@@ -1,0 +1,135 @@
+//go:build unix
+
+package e2e_test
+
+import (
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+
+	"shorthop/internal/testkit"
+)
+
+// checkWeight loads a page with an empty cache, and adds up all that it transfers.
+func (b *browser) checkWeight(path string, limit int, ready string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, network.ClearBrowserCache, struct{}{})
+	testkit.Must(b.t, err)
+	b.open(path)
+	b.await(ready, "true")
+	b.await(`performance.getEntriesByType("resource").every(file => file.transferSize > 0)`, "true")
+	size, err := strconv.Atoi(b.eval(`performance.getEntries().reduce((sum, file) => sum + (file.transferSize ?? 0), 0)`))
+	b.t.Logf("%s transfers %d bytes", path, size)
+	if err != nil || size > limit {
+		b.t.Errorf("%s is over %d bytes (%v)", path, limit, err)
+	}
+}
+
+func TestAFiveChannelCampaignInABrowser(t *testing.T) {
+	_, b := setUp(t)
+	shop := landing(t)
+	b.becomeAdmin()
+	b.click(`.top a[href="/app/campaigns"]`)
+	b.fill("#longUrl", shop.URL+"/spring?ref=a%2Fb")
+	b.fill("#name", "Spring Sale")
+	for _, channel := range []string{"newsletter", "linkedin", "instagram", "whatsapp", "poster"} {
+		b.click(`[name="channels"][value="` + channel + `"]`)
+	}
+	b.audit("new-campaign")
+	b.click("#create")
+	b.see("Links and QR codes")
+	b.await(`[...document.querySelectorAll(".channel .short")].map(a => a.textContent.split("/spring-sale-")[1])`, "newsletter,linkedin,instagram,whatsapp,poster")
+	b.await(`[...document.querySelectorAll(".channel img")].filter(code => code.naturalWidth > 0).length`, "5")
+	b.fill("#main", "c")
+	b.await(`navigator.clipboard.readText().then(text => text.split("\n")[4])`, "Poster: "+b.in.URL("/spring-sale-poster"))
+	b.audit("campaign")
+	b.open("/spring-sale-whatsapp")
+	b.see("Landed on /spring?ref=a%2Fb&utm_source=whatsapp&utm_medium=chat&utm_campaign=spring-sale")
+
+	const scripted = `document.documentElement.classList.contains("scripted")`
+	b.checkWeight("/app/campaigns", 100_000, scripted)
+	b.checkWeight("/app/builder", 100_000, scripted)
+	b.fill("#longUrl", "example.com/?a=b|c")
+	b.fill(`[name="utm.source"]`, "news letter")
+	b.see("https://example.com/?a=b|c&utm_source=news%20letter")
+	b.fill("#name", "Weekly\r")
+	b.see("Saved the preset")
+	b.audit("builder")
+	b.open("/app/builder")
+	b.fill("#longUrl", "example.org")
+	b.click(`[name="preset"]`)
+	b.see("https://example.org?utm_source=news%20letter")
+
+	b.checkWeight("/app/", 100_000, scripted)
+	b.click(".link .pick input")
+	b.click("#select-all")
+	b.see("5 of 5")
+	b.audit("selection")
+	b.fill(`#selection [name="tags"]`, "Q2\r")
+	b.see("Tagged 5 links")
+	b.fill("#main", "f")
+	b.fill("#tag", "q")
+	b.await("new URLSearchParams(location.search).get('tag')", "q2")
+	b.audit("filtered")
+}
+
+func TestALinksOptionsInABrowser(t *testing.T) {
+	_, b := setUp(t)
+	shop := landing(t)
+	b.becomeAdmin()
+	b.open("/app/bulk")
+	b.fill("#items", shop.URL+"/members\nnonsense")
+	b.click("#shorten")
+	b.see("Shortened 1 of 2")
+	b.audit("bulk")
+	link, short := b.eval(`document.querySelector("td a").pathname`), b.eval(`"/" + document.querySelector("td a").textContent.split("/")[1]`)
+
+	b.open(link + "/targeting")
+	b.click("#add-rule")
+	b.fill(`[name="rules[0].when.country"]`, "fr")
+	b.click(`[name="rules[0].when.os"][value="ios"]`)
+	b.fill(`[name="rules[0].longUrl"]`, shop.URL+"/french\r")
+	b.see("Changes saved")
+	b.fill("#os", "i")
+	b.fill("#country", "FR\r")
+	b.see("An iOS visitor in France goes to " + shop.URL + "/french")
+	b.audit("targeting")
+
+	picture, err := os.Create(filepath.Join(t.TempDir(), "picture.png"))
+	testkit.Must(t, err)
+	testkit.Must(t, png.Encode(picture, image.NewGray(image.Rect(0, 0, 600, 315))))
+	testkit.Must(t, picture.Close())
+	b.open(link + "/preview")
+	b.fill(`[name="preview.title"]`, "Members <i>only</i>")
+	b.do("choose an image", chromedp.SetUploadFiles(chromedp.CSS(`[type="file"]`), []string{picture.Name()}))
+	b.await(`document.querySelector(".chat-card b").textContent + document.querySelector("#card-image").naturalWidth`, "Members <i>only</i>600")
+	b.click("#save")
+	b.see("Remove the image")
+	b.await(`document.querySelector("#card-image").naturalWidth`, "600")
+	b.audit("preview")
+
+	b.open(link + "/qr")
+	b.eval(`(input => { input.value = "#dddddd"; input.dispatchEvent(new Event("input", {bubbles: true})) })(document.querySelector("#color"))`)
+	b.see("low contrast")
+	b.audit("qr")
+
+	b.open(link + "/edit")
+	b.fill("#password", "sesame\r")
+	b.see("Changes saved")
+	b.open(link + "/history")
+	b.audit("history")
+	b.open(short + "+")
+	b.see("protected")
+	b.audit("inspect")
+	b.click("a.button")
+	b.see("needs a password")
+	b.audit("gate")
+	b.fill("#password", "sesame\r")
+	b.see("Landed on /members")
+}

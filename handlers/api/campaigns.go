@@ -1,0 +1,95 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/models/access"
+	"shorthop/models/campaigns"
+	"shorthop/models/destination"
+	"shorthop/models/links"
+)
+
+func (p Parts) registerCampaigns(api huma.API) {
+	route(api, http.MethodPost, "/campaigns", huma.Operation{OperationID: "createCampaign", Summary: "Make a link for each channel", DefaultStatus: http.StatusCreated}, p.createCampaign)
+	route(api, http.MethodGet, "/campaigns", huma.Operation{OperationID: "listCampaigns", Summary: "List campaigns"}, p.labels(links.Campaign))
+	route(api, http.MethodGet, "/campaigns/kit", huma.Operation{OperationID: "campaignKit", Summary: "Download a campaign's links and QR codes", Responses: binary("application/zip")}, p.campaignKit)
+	route(api, http.MethodGet, "/tags", huma.Operation{OperationID: "listTags", Summary: "List tags"}, p.labels(links.Tag))
+	route(api, http.MethodGet, "/utm-presets", huma.Operation{OperationID: "listPresets", Summary: "List UTM presets"}, p.listPresets)
+	route(api, http.MethodPost, "/utm-presets", huma.Operation{OperationID: "savePreset", Summary: "Add a UTM preset, or replace the one with its name", DefaultStatus: http.StatusCreated}, p.savePreset)
+	route(api, http.MethodDelete, "/utm-presets/{id}", huma.Operation{OperationID: "removePreset", Summary: "Remove a UTM preset"}, p.removePreset)
+}
+
+// NewCampaign asks for a campaign's links.
+type NewCampaign struct {
+	URL      string   `json:"longUrl"`
+	Name     string   `json:"name"`
+	Channels []string `json:"channels" doc:"newsletter, linkedin, x, facebook, instagram, tiktok, youtube, whatsapp, telegram, sms, poster or flyer."`
+}
+
+func (p Parts) createCampaign(ctx context.Context, actor access.Actor, in *struct{ Body NewCampaign }) (*reply[LinkList], error) {
+	_, made, err := p.Campaigns.Create(ctx, actor, campaigns.Draft(in.Body))
+	return &reply[LinkList]{LinkList{Items: linksJSON(made)}}, err
+}
+
+// LabelList is up to 500 tags or campaigns, the one with the newest link first.
+type LabelList struct {
+	Items []links.Label `json:"items" nullable:"false"`
+}
+
+func (p Parts) labels(kind links.LabelKind) func(context.Context, access.Actor, *struct{}) (*reply[LabelList], error) {
+	return func(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[LabelList], error) {
+		labels, err := p.Links.Labels(ctx, actor, kind)
+		return &reply[LabelList]{LabelList{labels}}, err
+	}
+}
+
+type kitInput struct {
+	Name string `query:"name" required:"true"`
+}
+
+type fileOutput struct {
+	ContentType string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        []byte
+}
+
+func (p Parts) campaignKit(ctx context.Context, actor access.Actor, in *kitInput) (*fileOutput, error) {
+	content, name, err := p.Campaigns.Kit(ctx, actor, in.Name)
+	return &fileOutput{"application/zip", respond.Attachment(name), content}, err
+}
+
+// Preset is UTM values under a name.
+type Preset struct {
+	ID   string          `json:"id,omitempty" readOnly:"true"`
+	Name string          `json:"name"`
+	UTM  destination.UTM `json:"utm"`
+}
+
+// PresetList is the workspace's presets.
+type PresetList struct {
+	Items []Preset `json:"items" nullable:"false"`
+}
+
+func presetJSON(preset campaigns.Preset) Preset {
+	return Preset{strconv.FormatInt(preset.ID, 10), preset.Name, preset.UTM}
+}
+
+func (p Parts) listPresets(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[PresetList], error) {
+	presets, err := p.Campaigns.Presets(ctx, actor)
+	return &reply[PresetList]{PresetList{mapped(presets, presetJSON)}}, err
+}
+
+func (p Parts) savePreset(ctx context.Context, actor access.Actor, in *struct{ Body Preset }) (*reply[Preset], error) {
+	preset, err := p.Campaigns.SavePreset(ctx, actor, in.Body.Name, in.Body.UTM)
+	return &reply[Preset]{presetJSON(preset)}, err
+}
+
+func (p Parts) removePreset(ctx context.Context, actor access.Actor, in *idInput) (*struct{}, error) {
+	return &struct{}{}, p.Campaigns.RemovePreset(ctx, actor, request.Number(in.ID))
+}

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"shorthop/models/access"
+	"shorthop/models/links"
+)
+
+// Revision is one change to a link.
+type Revision struct {
+	Revision int64          `json:"revision"`
+	By       string         `json:"by"`
+	At       time.Time      `json:"at"`
+	Changes  []links.Change `json:"changes" nullable:"false"`
+}
+
+// History is a link's last hundred changes, newest first.
+type History struct {
+	Items []Revision `json:"items" nullable:"false"`
+}
+
+func (p Parts) registerHistory(api huma.API) {
+	route(api, http.MethodGet, "/urls/{shortCode}/history", huma.Operation{OperationID: "linkHistory", Summary: "List a link's changes"}, p.linkHistory)
+	route(api, http.MethodPost, "/urls/{shortCode}/history/{revision}/revert", huma.Operation{OperationID: "revertLink", Summary: "Go back to the settings before a change"}, p.revertLink)
+}
+
+func (p Parts) linkHistory(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[History], error) {
+	link, err := p.find(ctx, actor, *in)
+	if err != nil {
+		return nil, err
+	}
+	history, err := p.Links.History(ctx, actor, link.ID)
+	return &reply[History]{History{mapped(history, func(r links.Revision) Revision {
+		return Revision{r.Revision, r.ActorEmail, r.CreatedAt.UTC(), r.Changes}
+	})}}, err
+}
+
+type revertInput struct {
+	LinkPath
+	Revision int64 `path:"revision"`
+}
+
+func (p Parts) revertLink(ctx context.Context, actor access.Actor, in *revertInput) (*reply[Link], error) {
+	link, err := p.find(ctx, actor, in.LinkPath)
+	if err != nil {
+		return nil, err
+	}
+	return linkReply(p.Links.Revert(ctx, actor, link.ID, in.Revision))
+}

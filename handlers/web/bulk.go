@@ -1,0 +1,105 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/handlers/session"
+	"shorthop/models/fault"
+	"shorthop/models/links"
+	"shorthop/models/text"
+	"shorthop/views/linkview"
+	"shorthop/views/paths"
+	"shorthop/views/ui"
+)
+
+// outcomes says of each action what it did, and which action takes it back.
+var outcomes = map[links.Action]struct {
+	done string
+	undo links.Action
+}{
+	links.Pause: {"Paused", links.Resume}, links.Resume: {"Resumed", ""},
+	links.Archive: {"Archived", links.Unarchive}, links.Unarchive: {"Unarchived", ""},
+	links.Delete: {"Deleted", links.Restore}, links.Restore: {"Restored", ""},
+	links.AddTags: {"Tagged", links.DropTags}, links.DropTags: {"Untagged", ""},
+}
+
+// act serves a row's menu and the selection bar, and returns to the page that they were on.
+func (p Parts) act(c *fiber.Ctx) error {
+	form := request.Values(c)
+	var ids []int64
+	for _, id := range form["id"] {
+		ids = append(ids, request.Number(id))
+	}
+	action := links.Action(form.Get("action"))
+	changed, err := p.Links.Act(c.UserContext(), request.Actor(c), action, ids, form["tags"])
+	if err != nil {
+		return err
+	}
+	back, outcome := paths.Within(form.Get("back"), paths.Home), outcomes[action]
+	toast := ui.Toast{Message: outcome.done + " " + ui.Count(int64(len(changed)), "link") + "."}
+	if len(changed) == 1 {
+		toast.Message = outcome.done + " /" + changed[0].Code + "."
+	}
+	// Undo must leave alone the links that were already so.
+	changed = slices.DeleteFunc(changed, func(link *links.Link) bool { return !link.Changed })
+	if outcome.undo != "" && len(changed) > 0 && len(changed) <= links.MaxPageSize {
+		toast.Undo, toast.Fields = paths.Act, url.Values{"action": {string(outcome.undo)}, "back": {back}, "tags": form["tags"]}
+		for _, link := range changed {
+			toast.Fields.Add("id", ui.ID(link.ID))
+		}
+	}
+	return session.Done(c, back, toast)
+}
+
+func bulkPage(c *fiber.Ctx, form ui.Form) error { return respond.HTML(c, linkview.Bulk(form, nil)) }
+
+// pastedLines reads a column as it arrives from an editor or a spreadsheet,
+// which puts quotes around some cells.
+func pastedLines(pasted string) (lines []string) {
+	for _, line := range strings.FieldsFunc(pasted, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		line = strings.TrimFunc(line, text.IsInvisible)
+		if len(line) > 1 && line[0] == '"' && line[len(line)-1] == '"' {
+			line = strings.ReplaceAll(line[1:len(line)-1], `""`, `"`)
+		}
+		if line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (p Parts) createMany(c *fiber.Ctx) error {
+	lines := pastedLines(c.FormValue("items"))
+	if lines == nil {
+		return respond.Retry(c, fault.At("items", "invalid_url", "Paste at least one URL."), bulkPage)
+	}
+	if err := p.Limiter.Check(c); err != nil {
+		return respond.Retry(c, err, bulkPage)
+	}
+	drafts := make([]links.Draft, len(lines))
+	for i := range lines {
+		drafts[i] = links.Draft{URL: &lines[i], Tags: &[]string{c.FormValue("tags")}}
+		// One URL with a space in it is fine, but two in a line would become one wrong link.
+		if strings.Contains(lines[i], " http://") || strings.Contains(lines[i], " https://") {
+			drafts[i].Unreadable = fault.At("longUrl", "invalid_url", "This line holds more than a URL. Put each on a line of its own.")
+		}
+	}
+	results, err := p.Links.CreateMany(c.UserContext(), request.Actor(c), drafts)
+	if err != nil {
+		return respond.Retry(c, err, bulkPage)
+	}
+	rows, refused := make([]linkview.BulkRow, len(lines)), ""
+	for i, result := range results {
+		if rows[i] = (linkview.BulkRow{Line: lines[i], Outcome: result}); result.Err != nil {
+			refused += lines[i] + "\n"
+		}
+	}
+	// The refused lines stay in the box, to be mended and sent again.
+	return respond.HTML(c, linkview.Bulk(ui.Form{Values: url.Values{"items": {refused}, "tags": {c.FormValue("tags")}}}, rows))
+}

@@ -1,0 +1,111 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/models/calendar"
+	"shorthop/models/fault"
+	"shorthop/models/links"
+	"shorthop/models/routing"
+	"shorthop/views/linkview"
+	"shorthop/views/ui"
+)
+
+func (p Parts) targetingPage(c *fiber.Ctx, form ui.Form) error {
+	link, err := p.link(c)
+	if err != nil {
+		return err
+	}
+	box := linkview.TryBox{}
+	if c.Method() == fiber.MethodGet && c.Query("try") != "" {
+		at, err := calendar.Local("at", c.Query("at"), request.Actor(c).Zone)
+		if err == nil {
+			facts := routing.Facts{Country: c.Query("country"), Device: c.Query("device"), OS: c.Query("os"), Language: c.Query("language"), Query: c.Query("query"), At: at}
+			box.Trial, err = p.Links.Try(c.UserContext(), request.Actor(c), link.ID, facts)
+		}
+		if box.Form = (ui.Form{Values: request.Values(c), Problems: fault.Fields(err)}); err != nil && box.Form.Problems == nil {
+			return err
+		}
+	}
+	if form.Values != nil {
+		form.Values = arranged(form.Values) // the problems are numbered as the rows were saved
+	}
+	return respond.HTML(c, linkview.Targeting(link, form, box))
+}
+
+func (p Parts) saveTargeting(c *fiber.Ctx) error {
+	values := arranged(request.Values(c))
+	rules, rulesErr := rulesFrom(values, request.Actor(c).Zone)
+	variants, variantsErr := variantsFrom(values)
+	return p.save(c, links.Draft{Rules: &rules, Variants: &variants, Unreadable: errors.Join(rulesErr, variantsErr)}, "targeting", p.targetingPage)
+}
+
+// arranged numbers the form's rows afresh: without the blank ones, and after
+// the move or removal that the pressed button asks for.
+func arranged(values url.Values) url.Values {
+	renumbered := url.Values{}
+	for list, most := range map[string]int{"rules": routing.MaxRules, "variants": routing.MaxVariants} {
+		var rows []url.Values
+		for i := range most + 1 {
+			name, row := fmt.Sprintf("%s[%d]", list, i), url.Values{}
+			for field, typed := range values {
+				if rest, inRow := strings.CutPrefix(field, name); inRow && strings.TrimSpace(strings.Join(typed, "")) != "" {
+					row[rest] = typed
+				}
+			}
+			switch {
+			case len(row) == 0 || values.Get("remove") == name:
+			case values.Get("raise") == name && len(rows) > 0:
+				rows = slices.Insert(rows, len(rows)-1, row)
+			default:
+				rows = append(rows, row)
+			}
+		}
+		for i, row := range rows {
+			name := fmt.Sprintf("%s[%d]", list, i)
+			renumbered.Set(name+".longUrl", "") // marks the row as present
+			for rest, typed := range row {
+				renumbered[name+rest] = typed
+			}
+		}
+	}
+	return renumbered
+}
+
+func rulesFrom(values url.Values, zone *time.Location) (rules []routing.Rule, err error) {
+	for _, row := range linkview.Rows(values, "rules") {
+		list := func(name, separators string) []string {
+			typed := strings.TrimSpace(values.Get(row + ".when." + name))
+			return strings.FieldsFunc(typed, func(r rune) bool { return strings.ContainsRune(separators, r) })
+		}
+		from, fromErr := calendar.Local(row+".when.from", values.Get(row+".when.from"), zone)
+		until, untilErr := calendar.Local(row+".when.until", values.Get(row+".when.until"), zone)
+		err = errors.Join(err, fromErr, untilErr)
+		rules = append(rules, routing.Rule{Place: routing.Place{URL: values.Get(row + ".longUrl")}, When: routing.When{
+			Country: list("country", ",; "), Language: list("language", ",; "), Query: list("query", ","),
+			Device: values[row+".when.device"], OS: values[row+".when.os"], From: from, Until: until,
+		}})
+	}
+	return rules, err
+}
+
+func variantsFrom(values url.Values) (variants []routing.Variant, err error) {
+	const evenWeight = 50 // the form's placeholder
+	for _, row := range linkview.Rows(values, "variants") {
+		weight, weightErr := wholeNumber(row+".weight", values.Get(row+".weight"))
+		if err = errors.Join(err, weightErr); weight == 0 {
+			weight = evenWeight
+		}
+		variants = append(variants, routing.Variant{Place: routing.Place{URL: values.Get(row + ".longUrl")}, Weight: int(weight)})
+	}
+	return variants, err
+}

@@ -1,0 +1,61 @@
+package jobs
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"syscall"
+	"time"
+
+	"shorthop/internal/outbound"
+	"shorthop/models/links"
+)
+
+// CheckLinks flags the links whose destination is gone, and clears the flag when it is back.
+func CheckLinks(service *links.Service, client *outbound.Client) Job {
+	const place = "check_links_after"
+	check := func(ctx context.Context, link *links.Link) (bool, error) {
+		reason, sure := faultOf(client.Get(ctx, link.URL))
+		if reason != "" && link.Broken == "" {
+			reason, sure = faultOf(client.Get(ctx, link.URL)) // once may be bad luck
+		}
+		if !sure || reason == link.Broken {
+			return link.Broken != "", ctx.Err()
+		}
+		return reason != "", service.MarkBroken(ctx, link, reason)
+	}
+	return Job{
+		Name:    "check-links",
+		Purpose: "Every day, visits each active link's destination and flags the broken ones to their owners.",
+		Every:   24 * time.Hour,
+		Run: func(ctx context.Context) (string, error) {
+			broken, err := walk(ctx, service, place, check)
+			if err == nil {
+				err = keepPlace(ctx, service, place, 0)
+			}
+			return fmt.Sprintf("Broken destinations: %d.", broken), err
+		},
+	}
+}
+
+// faultOf says what is wrong with a destination. It is not sure of one that
+// turns robots away, is slow or is private: those may well work for people.
+func faultOf(page outbound.Page, err error) (reason string, sure bool) {
+	if lookup, is := errors.AsType[*net.DNSError](err); is && lookup.IsNotFound {
+		return "Its domain does not exist.", true
+	}
+	if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
+		return "Its certificate is not valid.", true
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return "Its server refuses connections.", true
+	}
+	switch page.Status {
+	case http.StatusNotFound, http.StatusGone, http.StatusInternalServerError, http.StatusBadGateway:
+		return fmt.Sprintf("It answers %d %s.", page.Status, http.StatusText(page.Status)), true
+	}
+	return "", err == nil && page.Status < http.StatusMultipleChoices
+}

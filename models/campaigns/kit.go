@@ -1,0 +1,49 @@
+package campaigns
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+
+	"shorthop/models/access"
+	"shorthop/models/qr"
+	"shorthop/models/text"
+)
+
+// Kit returns a ZIP file, and a name for it, with a campaign's links as a
+// spreadsheet and each one's QR code as PNG and SVG.
+func (s *Service) Kit(ctx context.Context, actor access.Actor, name string) (content []byte, fileName string, err error) {
+	all, err := s.Get(ctx, actor, name)
+	if err != nil {
+		return nil, "", err
+	}
+	style, err := s.QR.Style(ctx, actor, qr.Draft{})
+	if err != nil {
+		return nil, "", err
+	}
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	add := func(name string, content []byte) error {
+		file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: s.Links.Clock.Now()})
+		if err == nil {
+			_, err = file.Write(content)
+		}
+		return err
+	}
+	rows := [][]string{{"Title", "Short link", "Destination"}}
+	for _, link := range all {
+		rows = append(rows, []string{text.Cell(link.Title), link.ShortURL, link.URL})
+		for _, format := range []string{"png", "svg"} {
+			image, _, err := style.Draw(link.ShortURL, format)
+			if err := errors.Join(err, add(link.Code+"."+format, image), ctx.Err()); err != nil {
+				return nil, "", err
+			}
+		}
+	}
+	sheet := bytes.NewBufferString("\ufeff") // Excel reads UTF-8 only after this mark
+	err = errors.Join(csv.NewWriter(sheet).WriteAll(rows), add("links.csv", sheet.Bytes()), archive.Close())
+	return packed.Bytes(), cmp.Or(stem(name), "campaign") + ".zip", err
+}

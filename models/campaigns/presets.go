@@ -1,0 +1,94 @@
+package campaigns
+
+import (
+	"context"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/destination"
+	"shorthop/models/fault"
+	"shorthop/models/text"
+)
+
+const (
+	maxPresets    = 100
+	maxPresetName = 50
+)
+
+// Preset is UTM values that a workspace uses often.
+type Preset struct {
+	ID          int64
+	WorkspaceID int64
+	Name        string
+	UTM         destination.UTM `gorm:"serializer:json"`
+}
+
+// TableName is for GORM.
+func (Preset) TableName() string { return "utm_presets" }
+
+func presetsOf(tx *gorm.DB, actor access.Actor) *gorm.DB {
+	return tx.Model(&Preset{}).Where("workspace_id = ?", actor.WorkspaceID)
+}
+
+// Presets lists the workspace's presets by name.
+func (s *Service) Presets(ctx context.Context, actor access.Actor) ([]Preset, error) {
+	if err := actor.RequireMember(); err != nil {
+		return nil, err
+	}
+	var presets []Preset
+	err := presetsOf(s.DB.Read(ctx), actor).Order("name").Find(&presets).Error
+	return presets, err
+}
+
+// SavePreset adds a preset, or replaces the one with this name.
+func (s *Service) SavePreset(ctx context.Context, actor access.Actor, name string, utm destination.UTM) (Preset, error) {
+	if err := actor.RequireMember(); err != nil {
+		return Preset{}, err
+	}
+	name, nameErr := text.Line("name", name, maxPresetName)
+	utmErr := utm.Check()
+	if nameErr == nil && name == "" {
+		nameErr = fault.At("name", "invalid_text", "Give the preset a name.")
+	}
+	if utmErr == nil && utm == (destination.UTM{}) {
+		utmErr = fault.At("utm.source", "invalid_text", "A preset needs at least one UTM value.")
+	}
+	if err := errors.Join(nameErr, utmErr); err != nil {
+		return Preset{}, err
+	}
+	preset := Preset{WorkspaceID: actor.WorkspaceID, Name: name, UTM: utm}
+	err := s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := presetsOf(tx, actor).Where("name = ?", name).Delete(&Preset{}).Error; err != nil {
+			return err
+		}
+		var held int64
+		if err := presetsOf(tx, actor).Count(&held).Error; err != nil {
+			return err
+		}
+		if held >= maxPresets {
+			return fault.At("name", "too_many", "A workspace can have at most %d presets. Remove one first.", maxPresets)
+		}
+		return tx.Create(&preset).Error
+	})
+	if database.IsDuplicate(err) {
+		return Preset{}, fault.Taken("name", "name_taken", "Someone has just saved a preset with this name.")
+	}
+	return preset, err
+}
+
+// RemovePreset deletes a preset. Links that were made with it stay as they are.
+func (s *Service) RemovePreset(ctx context.Context, actor access.Actor, id int64) error {
+	if err := actor.RequireMember(); err != nil {
+		return err
+	}
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		result := presetsOf(tx, actor).Where("id = ?", id).Delete(&Preset{})
+		if result.Error == nil && result.RowsAffected == 0 {
+			return fault.Missing("preset")
+		}
+		return result.Error
+	})
+}

@@ -1,0 +1,141 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/fault"
+	"shorthop/models/routing"
+)
+
+// keptRevisions is how far back a link's history goes.
+const keptRevisions = 100
+
+// Revision is one change to a link.
+type Revision struct {
+	LinkID     int64 `gorm:"primaryKey;autoIncrement:false"`
+	Revision   int64 `gorm:"primaryKey;autoIncrement:false"`
+	ActorEmail string
+	Changes    []Change `gorm:"serializer:json"`
+	Previous   Settings `gorm:"serializer:json"`
+	CreatedAt  time.Time
+}
+
+// TableName is for GORM.
+func (Revision) TableName() string { return "link_history" }
+
+// Change is one field's values as text. Times are in RFC 3339, and empty is none.
+type Change struct {
+	Field string `json:"field" doc:"Its name in the API."`
+	From  string `json:"from"`
+	To    string `json:"to"`
+}
+
+// described is one field: what the history shows, and what tells two values apart.
+type described struct {
+	field, shown string
+	identity     any
+}
+
+func (l *Link) described() []described {
+	o := l.Options
+	moment := func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.UTC().Format(time.RFC3339)
+	}
+	when := func(present bool, shown string) string {
+		if present {
+			return shown
+		}
+		return ""
+	}
+	places := func(part routing.Options) string {
+		var urls []string
+		for _, place := range part.Places() {
+			urls = append(urls, place.URL)
+		}
+		return strings.Join(urls, ", ")
+	}
+	return []described{
+		{"longUrl", l.URL, nil}, {"customAlias", l.Code, nil}, {"title", l.Title, nil}, {"notes", l.Notes, nil},
+		{"tags", strings.Join(l.Tags, ", "), nil}, {"campaign", l.Campaign, nil},
+		{"forwardQuery", strconv.FormatBool(l.ForwardQuery), nil}, {"paused", strconv.FormatBool(l.Paused), nil},
+		{"archived", strconv.FormatBool(l.Archived), nil}, {"deleted", strconv.FormatBool(l.DeletedAt != nil), nil},
+		{"startsAt", moment(o.StartsAt), nil}, {"expiresAt", moment(*cmp.Or(l.ExpiresAt, &time.Time{})), nil}, {"expiredUrl", o.Fallback.URL, nil},
+		{"password", when(o.PasswordHash != "", "set"), o.PasswordHash}, {"maxClicks", when(l.MaxClicks > 0, fmt.Sprint(l.MaxClicks)), nil},
+		{"redirectStatus", strconv.Itoa(cmp.Or(o.Status, http.StatusFound)), nil},
+		{"rules", places(routing.Options{Rules: o.Rules}), o.Rules}, {"variants", places(routing.Options{Variants: o.Variants}), o.Variants},
+		{"preview.title", o.Preview.Title, nil}, {"preview.description", o.Preview.Description, nil},
+		{"preview.image", when(o.Preview.Image != "", "set"), o.Preview.Image},
+	}
+}
+
+func differences(before, after *Link) []Change {
+	var changes []Change
+	old := before.described()
+	for i, now := range after.described() {
+		// These are plain data, which cannot fail to encode.
+		was, _ := json.Marshal(old[i].identity)
+		is, _ := json.Marshal(now.identity)
+		if now.shown != old[i].shown || string(was) != string(is) {
+			changes = append(changes, Change{Field: now.field, From: old[i].shown, To: now.shown})
+		}
+	}
+	return changes
+}
+
+// record adds a revision when link differs from before.
+func (s *Service) record(tx *gorm.DB, actor access.Actor, before, link *Link) error {
+	changes := differences(before, link)
+	if changes == nil {
+		return nil
+	}
+	link.Revision, link.Changed = link.Revision+1, true
+	if link.Revision > keptRevisions {
+		if err := tx.Where("link_id = ? AND revision <= ?", link.ID, link.Revision-keptRevisions).Delete(&Revision{}).Error; err != nil {
+			return err
+		}
+	}
+	return tx.Create(&Revision{LinkID: link.ID, Revision: link.Revision, ActorEmail: actor.Email, Changes: changes, Previous: before.Settings, CreatedAt: s.Clock.Now()}).Error
+}
+
+// History lists a link's changes, newest first.
+func (s *Service) History(ctx context.Context, actor access.Actor, id int64) ([]Revision, error) {
+	if _, err := s.Get(ctx, actor, id); err != nil {
+		return nil, err
+	}
+	var history []Revision
+	err := s.DB.Read(ctx).Omit("previous").Where("link_id = ?", id).Order("revision DESC").Find(&history).Error
+	return history, err
+}
+
+// Revert gives a link the settings that it had before a revision. That is a
+// change like any other: it is checked, and can itself be undone.
+func (s *Service) Revert(ctx context.Context, actor access.Actor, id, revision int64) (Link, error) {
+	if _, err := s.Get(ctx, actor, id); err != nil {
+		return Link{}, err
+	}
+	var found Revision
+	if err := s.DB.Read(ctx).Where("link_id = ? AND revision = ?", id, revision).Take(&found).Error; database.IsMissing(err) {
+		return Link{}, fault.Missing("change")
+	} else if err != nil {
+		return Link{}, err
+	}
+	draft := draftOf(found.Previous)
+	if err := s.loadImage(ctx, id, &draft); err != nil {
+		return Link{}, err
+	}
+	return s.Edit(ctx, actor, id, draft)
+}
