@@ -54,3 +54,22 @@ func TestSlowAndHugeRequestsAreCutOff(t *testing.T) {
 	clients.Wait()
 	load.finish()
 }
+
+func TestACrowdOfConnectionsCannotTakeTheSpoolsFiles(t *testing.T) {
+	t.Parallel()
+	in := prepare(t, testkit.MySQLURL(t), "--spool-mb", "1")
+	in.Wrapper = []string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh"}
+	load := in.serveLinks().startLoad()
+	load.await(100)
+	var crowd []net.Conn
+	for range 400 {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", in.Address)
+		testkit.Must(t, err)
+		crowd = append(crowd, conn)
+	}
+	load.await(3000) // on the connections that they had, through several segments
+	for _, conn := range crowd {
+		testkit.Must(t, conn.Close())
+	}
+	load.finish()
+}

@@ -131,6 +131,7 @@ func TestTheEditPageSetsAccess(t *testing.T) {
 	path := "/app/links/" + user.Shorten("vip", secret) + "/edit"
 	user.SignIn().Submit("/app/settings/time-zone", "timeZone", "Asia/Tokyo")
 	user.Post(path, "longUrl", secret, "maxClicks", "1.5", "startsAt", "soon", "expiredUrl", "nowhere").Is(422).Shows("whole number", "not a date and time", "http:// or https://")
+	user.Post(path, "longUrl", "nope", "password", "typed once").Is(422).Shows("Enter it again").Hides("typed once")
 	user.Submit(path, "longUrl", secret, "maxClicks", "1,000", "startsAt", "2020-01-01T09:00", "password", "pw", "redirectStatus", "308", "tags", "A, b", "notes", "x\r\ny").
 		Shows(`value="2020-01-01T09:00"`, "One is set")
 	user.API("GET", "/urls/vip", nil).Has("maxClicks", "1000", "startsAt", "2020-01-01T00:00:00Z", "redirectStatus", "308", "tags", `["a","b"]`, "notes", "x\ny")

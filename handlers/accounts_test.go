@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shorthop/internal/testkit"
+	"shorthop/models/accounts"
 )
 
 func TestTheSetUpLinkMakesOneAdmin(t *testing.T) {
@@ -125,10 +126,15 @@ func TestChangingThePasswordEndsOtherSessions(t *testing.T) {
 	phone := site.Stranger()
 	phone.Actor = user.Actor
 	phone.SignIn()
+	halfway, err := site.Accounts.SignIn(t.Context(), "", accounts.Credentials{Email: user.Actor.Email, Password: testkit.Password})
+	testkit.Must(t, err)
 	user.SignIn().Post("/app/settings/password", "currentPassword", "wrong", "newPassword", "a new password").Is(422).Shows("not your current password")
 	user.Post("/app/settings/password", "currentPassword", testkit.Password, "newPassword", "short").Is(422).Shows("8 to 256")
 	user.Submit("/app/settings/password", "currentPassword", testkit.Password, "newPassword", "a new password").Shows("Password changed")
 	phone.Get("/app/").Is(303)
+	if _, err := site.Accounts.StartSession(t.Context(), halfway); err == nil {
+		t.Error("a sign-in that began with the old password went through")
+	}
 	phone.Post("/app/sign-in", "email", user.Actor.Email, "password", testkit.Password).Is(422)
 	phone.Submit("/app/sign-in", "email", user.Actor.Email, "password", "a new password")
 	testkit.Equal(t, "argon2id hashes", site.Count("users WHERE password_hash LIKE '$argon2id$%'"), 1)

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -25,10 +24,10 @@ const (
 	// An image gets more room, and more time to arrive.
 	maxUpload     = 8 << 20
 	uploadTimeout = time.Minute
-	// Bodies over smallBody share bodyBudget, which bounds what a crowd of
-	// large uploads can hold in memory. Ordinary forms never wait for it.
+	// Bytes past smallBody share bodyBudget, which bounds what a crowd of
+	// large uploads can hold in memory. Ordinary forms never need it.
 	smallBody      = 16 << 10
-	bodyBudget     = 48 << 20
+	bodyBudget     = 32 << 20
 	requestTimeout = 30 * time.Second
 )
 
@@ -58,18 +57,12 @@ func readBody() fiber.Handler {
 		if length > limit {
 			return refuse(errTooLarge)
 		}
-		if length == chunked {
-			length = limit
+		metered := &meteredReader{Reader: io.LimitReader(c.Request().BodyStream(), limit+1), budget: budget}
+		defer func() { budget.Release(metered.held) }()
+		body, err := io.ReadAll(metered)
+		if fault.Is(err, fault.Limited) {
+			return refuse(err)
 		}
-		if length > smallBody {
-			wait, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-			defer cancel()
-			if budget.Acquire(wait, length) != nil {
-				return refuse(fault.TooMany("large requests at once", time.Second))
-			}
-			defer budget.Release(length)
-		}
-		body, err := io.ReadAll(io.LimitReader(c.Request().BodyStream(), limit+1))
 		if err != nil {
 			return refuse(fiber.ErrRequestTimeout)
 		}
@@ -79,6 +72,25 @@ func readBody() fiber.Handler {
 		c.Request().SetBodyRaw(body)
 		return c.Next()
 	}
+}
+
+// meteredReader pays for a body's bytes as they arrive, so a slow upload holds
+// only what it has sent.
+type meteredReader struct {
+	io.Reader
+	budget     *semaphore.Weighted
+	read, held int64
+}
+
+func (m *meteredReader) Read(into []byte) (int, error) {
+	n, err := m.Reader.Read(into)
+	if m.read += int64(n); m.read > smallBody {
+		if !m.budget.TryAcquire(int64(n)) {
+			return n, fault.TooMany("large requests at once", time.Second)
+		}
+		m.held += int64(n)
+	}
+	return n, err
 }
 
 // needDatabase gives the request a deadline, and answers at once while the database is away.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"shorthop/internal/testkit"
 )
@@ -116,6 +117,9 @@ func TestActingOnManyLinks(t *testing.T) {
 	page := user.SignIn().Submit("/app/act", "action", "pause", "id", ids[0], "id", ids[1]).Shows("Paused 2 links")
 	_, toast, _ := strings.Cut(page.Body, `class="toast"`)
 	testkit.Equal(t, "links in the undo", fmt.Sprint(strings.Contains(toast, ids[0]), strings.Contains(toast, ids[1])), "true false")
+	user.Submit("/app/act", "action", "tag", "id", ids[1], "tags", "kept, more").Hides("Undo")
+	user.Submit("/app/act", "action", "archive", "id", ids[1], "tags", strings.Repeat("x", 70_000)).Shows("Archived /two")
+	act("unarchive", ids[1:]).Is(200)
 	act("delete", ids).Is(200)
 	user.API("GET", "/tags", nil).Has("items", "[]")
 	act("restore", ids).Is(200)
@@ -127,22 +131,24 @@ func TestShorteningAThousandGivesAResultForEach(t *testing.T) {
 	items := []JSON{
 		{"longUrl": "example.com/a"}, {"longUrl": "nope"}, {"longUrl": "example.com/a"},
 		{"longUrl": "example.com/b", "customAlias": "same"}, {"longUrl": "example.com/c", "customAlias": "SAME"},
+		{"longUrl": "example.com/d", "maxClicks": "50"},
 	}
 	for len(items) < 1000 {
 		items = append(items, JSON{"longUrl": fmt.Sprint("example.com/", len(items))})
 	}
 	reply := user.API("POST", "/bulk/urls", JSON{"items": items}).Is(200)
 	reply.Has("items.#", "1000", "items.0.status", "201", "items.1.error.field", "longUrl", "items.2.status", "200",
-		"items.2.link.id", reply.Get("items.0.link.id"), "items.3.status", "201", "items.4.error.code", "alias_taken")
+		"items.2.link.id", reply.Get("items.0.link.id"), "items.3.status", "201", "items.4.error.code", "alias_taken", "items.5.error.field", "maxClicks")
 	site.Visit("/" + reply.Get("items.999.link.shortCode")).LeadsTo("https://example.com/999")
 	user.API("POST", "/bulk/urls", JSON{"items": append(items, items[0])}).Problem(422, "invalid_request", "items")
-	testkit.Equal(t, "links", site.Count("links"), 997)
+	testkit.Equal(t, "links", site.Count("links"), 996)
 }
 
 func TestAPastedListReadsAsPeopleSaveIt(t *testing.T) {
 	site, user := newSite(t)
 	pasted := "\ufeffexample.com/a\r\n\r\n  https://example.com/b\t\r\"https://example.com/c,d\"\nLong URL\nexample.com/e https://example.com/f\n"
-	user.SignIn().Post("/app/bulk", "items", pasted, "tags", "list").Is(200).Shows("Shortened 3 of 5", "more than a URL", ">Long URL\nexample.com/e https://example.com/f\n<")
+	page := user.SignIn().Post("/app/bulk", "items", pasted, "tags", "list").Is(200).Shows("Shortened 3 of 5", "more than a URL", ">Long URL\nexample.com/e https://example.com/f\n<")
+	testkit.Equal(t, "the copied column lines up", regexp.MustCompile(`data-copy="\S+\n\n\S+\n\S+\n\n"`).MatchString(page.Body), true)
 	testkit.Equal(t, "links", site.Count("links WHERE tags = '[\"list\"]' AND url IN ?", []string{"https://example.com/a", "https://example.com/b", "https://example.com/c,d"}), 3)
 	user.Post("/app/bulk", "items", strings.Repeat("example.com\n", 1001)).Is(422).Shows("at most 1000")
 	user.Post("/app/bulk", "items", " \n").Is(422)
@@ -177,4 +183,40 @@ func TestHistorySaysWhoChangedWhatAndGoesBack(t *testing.T) {
 	}
 	user.Submit("/app/links/"+id+"/revert", "revision", "3")
 	confirm(site, "/second", "hunter2").Is(303)
+}
+
+func TestRestoringNeverLeadsStraightToAPurge(t *testing.T) {
+	site, user := newSite(t)
+	cleanUp := func(after time.Duration) {
+		site.Clock.Advance(after)
+		_, err := site.Jobs.RunNow(t.Context(), "cleanup")
+		testkit.Must(t, err)
+	}
+	user.Shorten("late", "https://example.com/", JSON{"expiresInDays": 1})
+	user.Shorten("purged", "https://example.com/", JSON{"expiresInDays": 1, "paused": true, "expiredUrl": "https://example.com/over"})
+	cleanUp(80 * day)
+	user.API("DELETE", "/urls/late", nil).Is(204)
+	cleanUp(20 * day)
+	user.API("POST", "/urls/late/restore", nil).Has("status", "active")
+	user.API("DELETE", "/urls/purged", nil).Is(204)
+	user.API("POST", "/urls/purged/restore", nil).Has("status", "expired")
+	cleanUp(day)
+	site.Visit("/late").LeadsTo("https://example.com/")
+	site.Visit("/purged").LeadsTo("https://example.com/over")
+	user.API("GET", "/urls/purged/stats?tz=Asia/Tokyo", nil).Has("tz", "UTC")
+	user.API("GET", "/urls/purged/stats?country=DE", nil).Problem(422, "invalid_filter", "country")
+}
+
+func TestACampaignHandsOutOnlyWorkingLinksAndNeverPartOfAKit(t *testing.T) {
+	_, user := newSite(t)
+	body := JSON{"longUrl": "example.com", "name": "Sale", "channels": []string{"poster"}}
+	user.API("POST", "/campaigns", body).Has("items.0.shortCode", "sale-poster")
+	user.API("PATCH", "/urls/sale-poster", JSON{"paused": true}).Is(200)
+	user.API("POST", "/campaigns", body).Has("items.0.shortCode", "sale-2-poster")
+	user.SignIn().Get("/app/campaign?name=Sale").Shows("/sale-poster Paused")
+	user.API("POST", "/bulk/urls", JSON{"items": slices.Repeat([]JSON{{"longUrl": "example.com", "campaign": "Sale"}}, 99)}).Is(200)
+	user.API("GET", "/campaigns/kit?name=Sale", nil).Problem(422, "too_many", "name")
+	testkit.Equal(t, "its page", user.Get("/app/campaign?name=Sale").Header.Get("Location"), "/app/?campaign=Sale")
+	body["name"] = "Весна 2030"
+	user.API("POST", "/campaigns", body).Hides("/2030-poster")
 }

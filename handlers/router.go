@@ -78,7 +78,7 @@ func New(p Parts) *Router {
 		Immutable:             true, // so that no handler keeps a string that the next request overwrites
 		ErrorHandler:          respond.Error,
 		ReadBufferSize:        maxHeaderBytes,
-		Concurrency:           maxConnections,
+		Concurrency:           connectionLimit(),
 		ReadTimeout:           readTimeout,
 		WriteTimeout:          writeTimeout,
 		IdleTimeout:           idleTimeout,
@@ -91,12 +91,12 @@ func New(p Parts) *Router {
 
 	app.Use(recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic(p.Log)}))
 	app.Use(redirect.New(p.Resolver, clients, p.Monitor).Serve)
-	app.Use(readBody())
+	app.Use(logRequests(p.Log), readBody())
 	ops.Register(app, p.Monitor, p.Config.MetricsToken)
 	registerFiles(app)
 	app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(paths.Home) })
 
-	app.Use(logRequests(p.Log), compress.New(), needDatabase(p.DB, p.Monitor))
+	app.Use(compress.New(), needDatabase(p.DB, p.Monitor))
 	registerPreviews(app, p.Links)
 	api.Register(app, api.Parts{Accounts: p.Accounts, Blocks: p.Blocks, Links: p.Links, Campaigns: p.Campaigns, QR: p.QR, Stats: p.Stats, Limiter: limiter})
 	browser := app.Group("/app", session.Middleware(p.Accounts, p.Clock, p.Config.Base.Text, p.Config.Secure()))
@@ -122,7 +122,7 @@ func (r *Router) Routes() []string {
 func (r *Router) Serve(ctx context.Context, listener net.Listener, grace time.Duration) error {
 	served := make(chan error, 1)
 	r.app.Server().CloseOnShutdown = true
-	go func() { served <- r.app.Listener(listener) }()
+	go func() { served <- r.app.Listener(patientListener{listener}) }()
 	select {
 	case err := <-served:
 		return err

@@ -158,6 +158,6 @@ func TestTheTargetingPageAddsOrdersAndTriesRules(t *testing.T) {
 	user.Get(path + "?try=1&os=ios&device=mobile&country=fr").Shows("An iOS phone in France goes to https://example.com/apple by rule 1")
 	user.Get(path+"?try=1").Shows("25% https://example.com/a", "75% https://example.com/b")
 	user.Get(path + "?try=1&country=Mars").Shows("two-letter")
-	user.Submit(path, append(two, "remove", "rules[0]")...)
-	user.API("GET", "/urls/get", nil).Has("rules.#", "1", "rules.0.longUrl", "https://example.com/apple", "variants", "[]")
+	user.Submit(path, append(two, "remove", "rules[0]", "rules[2].when.query", "cols=a,b & promo")...)
+	user.API("GET", "/urls/get", nil).Has("rules.0.when.query", `["cols=a,b","promo"]`, "rules.#", "1", "rules.0.longUrl", "https://example.com/apple", "variants", "[]")
 }

@@ -18,6 +18,9 @@ import (
 func CheckLinks(service *links.Service, client *outbound.Client) Job {
 	const place = "check_links_after"
 	check := func(ctx context.Context, link *links.Link) (bool, error) {
+		if link.Status != links.Active {
+			return false, nil // its page may not be up yet
+		}
 		reason, sure := faultOf(client.Get(ctx, link.URL))
 		if reason != "" && link.Broken == "" {
 			reason, sure = faultOf(client.Get(ctx, link.URL)) // once may be bad luck

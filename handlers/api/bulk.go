@@ -1,7 +1,10 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -9,18 +12,55 @@ import (
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
 	"shorthop/models/access"
+	"shorthop/models/fault"
 	"shorthop/models/links"
 )
 
 // These are not under /urls/, where any word could be a link's code.
 func (p Parts) registerBulk(api huma.API) {
-	route(api, http.MethodPost, "/bulk/urls", huma.Operation{OperationID: "createLinks", Summary: "Shorten up to 1,000 URLs, with a result for each"}, p.createLinks)
+	route(api, http.MethodPost, "/bulk/urls", huma.Operation{OperationID: "createLinks", Summary: "Shorten up to 1,000 URLs, with a result for each"},
+		func(ctx context.Context, actor access.Actor, in *struct{ Body NewLinks }) (*reply[Results], error) {
+			return p.createLinks(ctx, actor, mapped(in.Body.Items, func(i item) links.Draft { return p.readItem(api.OpenAPI().Components.Schemas, i) }))
+		})
 	route(api, http.MethodPost, "/bulk/actions", huma.Operation{OperationID: "actOnLinks", Summary: "Do one thing to up to 1,000 links, or to none"}, p.actOnLinks)
 }
 
 // NewLinks asks for many links.
 type NewLinks struct {
-	Items []NewLink `json:"items" minItems:"1" maxItems:"1000" nullable:"false"`
+	Items []item `json:"items" minItems:"1" maxItems:"1000" nullable:"false"`
+}
+
+// item is a NewLink that is not yet read, so that one of the wrong shape
+// refuses only itself.
+type item struct{ raw []byte }
+
+func (i *item) UnmarshalJSON(data []byte) error {
+	i.raw = bytes.Clone(data)
+	return nil
+}
+
+// Schema is for huma.
+func (item) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Description: "A NewLink, as for POST /urls."}
+}
+
+func (p Parts) readItem(registry huma.Registry, i item) links.Draft {
+	var (
+		value any
+		link  NewLink
+		found huma.ValidateResult
+	)
+	_ = json.Unmarshal(i.raw, &value) // it was read as JSON once already
+	huma.Validate(registry, registry.Map()["NewLink"], huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, value, &found)
+	for _, err := range found.Errors {
+		if detail, is := errors.AsType[*huma.ErrorDetail](err); is {
+			return links.Draft{Unreadable: fault.At(detail.Location, "invalid_request", "%s: %s", detail.Location, detail.Message)}
+		}
+	}
+	if err := json.Unmarshal(i.raw, &link); err != nil {
+		return links.Draft{Unreadable: fault.At("", "invalid_request", "The item cannot be read: %v", err)}
+	}
+	return p.newDraft(link)
 }
 
 // Result is what became of one item. It has a link or an error.
@@ -35,8 +75,8 @@ type Results struct {
 	Items []Result `json:"items" nullable:"false"`
 }
 
-func (p Parts) createLinks(ctx context.Context, actor access.Actor, in *struct{ Body NewLinks }) (*reply[Results], error) {
-	outcomes, err := p.Links.CreateMany(ctx, actor, mapped(in.Body.Items, p.newDraft))
+func (p Parts) createLinks(ctx context.Context, actor access.Actor, drafts []links.Draft) (*reply[Results], error) {
+	outcomes, err := p.Links.CreateMany(ctx, actor, drafts)
 	return &reply[Results]{Results{mapped(outcomes, func(outcome links.Outcome) Result {
 		if outcome.Err != nil {
 			problem := respond.ProblemOf(outcome.Err)

@@ -43,7 +43,7 @@ func showPage(c *fiber.Ctx, answer resolve.Answer, referrer string) error {
 	page := *answer.Page
 	switch answer.Verdict {
 	case resolve.Card:
-		return respond.HTML(c, publicview.Card(page))
+		return respond.HTML(c, publicview.Card(page, answer.Location))
 	case resolve.Inspection:
 		return respond.HTML(c, publicview.Inspection(page))
 	default:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"maps"
 	"net/netip"
 	"net/url"
 	"strconv"
@@ -83,10 +84,14 @@ func Number(value string) int64 {
 // ID is the route's :id.
 func ID(c *fiber.Ctx) int64 { return Number(c.Params("id")) }
 
-// Values returns the fields of a posted form, or the query of a GET.
+// Values returns the fields of a posted form, with files by their names, or the query of a GET.
 func Values(c *fiber.Ctx) url.Values {
 	if form, err := c.MultipartForm(); err == nil {
-		return form.Value
+		values := maps.Clone(form.Value)
+		for field, files := range form.File {
+			values[field] = []string{files[0].Filename}
+		}
+		return values
 	}
 	args, values := c.Request().PostArgs(), url.Values{}
 	if c.Method() != fiber.MethodPost {

@@ -18,7 +18,11 @@ import (
 	"shorthop/views/ui"
 )
 
-const cookieName = "shorthop_session"
+const (
+	cookieName = "shorthop_session"
+	// maxToast fits the session's row. A larger one comes without its undo.
+	maxToast = 32 << 10
+)
 
 type localKey struct{}
 
@@ -91,8 +95,8 @@ func current(c *fiber.Ctx) *sessions.Session {
 }
 
 // SignIn replaces the browser's token with a new one for the user.
-func SignIn(c *fiber.Ctx, userID int64) error {
-	current(c).Values[signInKey] = userID
+func SignIn(c *fiber.Ctx, user accounts.User) error {
+	current(c).Values[signInKey] = user
 	return save(c, current(c))
 }
 
@@ -105,6 +109,9 @@ func SignOut(c *fiber.Ctx) error {
 // Done sends the browser to path, where it shows toast.
 func Done(c *fiber.Ctx, path string, toast ui.Toast) error {
 	encoded, err := json.Marshal(toast)
+	if len(encoded) > maxToast {
+		encoded, err = json.Marshal(ui.Toast{Message: toast.Message})
+	}
 	if err != nil {
 		return err
 	}

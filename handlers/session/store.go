@@ -14,7 +14,7 @@ import (
 // The keys of a session's Values.
 const (
 	actorKey  = "actor"  // access.Actor, set by the store
-	signInKey = "signIn" // a user's id: Save starts a new session for them
+	signInKey = "signIn" // accounts.User: Save starts a new session for them
 	toastKey  = "toast"  // ui.Toast as JSON, the one value that is kept
 )
 
@@ -50,7 +50,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 }
 
 func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.Session) (err error) {
-	userID, signingIn := session.Values[signInKey].(int64)
+	user, signingIn := session.Values[signInKey].(accounts.User)
 	ending := session.Options.MaxAge < 0
 	if signingIn || ending {
 		// A token that was planted or seen before the sign-in is worth nothing after it.
@@ -59,7 +59,7 @@ func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.S
 		}
 	}
 	if signingIn {
-		if session.ID, err = s.accounts.StartSession(r.Context(), userID); err != nil {
+		if session.ID, err = s.accounts.StartSession(r.Context(), user); err != nil {
 			return err
 		}
 		delete(session.Values, signInKey)

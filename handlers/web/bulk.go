@@ -48,7 +48,8 @@ func (p Parts) act(c *fiber.Ctx) error {
 	}
 	// Undo must leave alone the links that were already so.
 	changed = slices.DeleteFunc(changed, func(link *links.Link) bool { return !link.Changed })
-	if outcome.undo != "" && len(changed) > 0 && len(changed) <= links.MaxPageSize {
+	// Of several tags, a link may have had some already, which an undo would take too.
+	if outcome.undo != "" && len(changed) > 0 && (action != links.AddTags || !strings.Contains(strings.Join(form["tags"], ","), ",")) {
 		toast.Undo, toast.Fields = paths.Act, url.Values{"action": {string(outcome.undo)}, "back": {back}, "tags": form["tags"]}
 		for _, link := range changed {
 			toast.Fields.Add("id", ui.ID(link.ID))
@@ -60,22 +61,24 @@ func (p Parts) act(c *fiber.Ctx) error {
 func bulkPage(c *fiber.Ctx, form ui.Form) error { return respond.HTML(c, linkview.Bulk(form, nil)) }
 
 // pastedLines reads a column as it arrives from an editor or a spreadsheet,
-// which puts quotes around some cells.
-func pastedLines(pasted string) (lines []string) {
-	for _, line := range strings.FieldsFunc(pasted, func(r rune) bool { return r == '\n' || r == '\r' }) {
+// which puts quotes around some cells. It returns the lines that are not
+// blank, and how many blank ones come before each.
+func pastedLines(pasted string) (lines []string, gaps []int) {
+	gap := 0
+	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(pasted), "\n") {
 		line = strings.TrimFunc(line, text.IsInvisible)
 		if len(line) > 1 && line[0] == '"' && line[len(line)-1] == '"' {
 			line = strings.ReplaceAll(line[1:len(line)-1], `""`, `"`)
 		}
-		if line != "" {
-			lines = append(lines, line)
+		if gap++; line != "" {
+			lines, gaps, gap = append(lines, line), append(gaps, gap-1), 0
 		}
 	}
-	return lines
+	return lines, gaps
 }
 
 func (p Parts) createMany(c *fiber.Ctx) error {
-	lines := pastedLines(c.FormValue("items"))
+	lines, gaps := pastedLines(c.FormValue("items"))
 	if lines == nil {
 		return respond.Retry(c, fault.At("items", "invalid_url", "Paste at least one URL."), bulkPage)
 	}
@@ -96,7 +99,7 @@ func (p Parts) createMany(c *fiber.Ctx) error {
 	}
 	rows, refused := make([]linkview.BulkRow, len(lines)), ""
 	for i, result := range results {
-		if rows[i] = (linkview.BulkRow{Line: lines[i], Outcome: result}); result.Err != nil {
+		if rows[i] = (linkview.BulkRow{Line: lines[i], Gap: gaps[i], Outcome: result}); result.Err != nil {
 			refused += lines[i] + "\n"
 		}
 	}

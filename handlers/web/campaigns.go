@@ -43,6 +43,9 @@ func (p Parts) campaignPage(c *fiber.Ctx) error {
 	} else if err != nil {
 		return err
 	}
+	if len(all) > campaigns.MaxLinks {
+		return respond.SeeOther(c, paths.With(paths.Home, map[string][]string{"campaign": {c.Query("name")}})) // the list has pages
+	}
 	return respond.HTML(c, campaignview.Campaign(all[0].Campaign, all))
 }
 

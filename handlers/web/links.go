@@ -75,13 +75,13 @@ func (p Parts) create(c *fiber.Ctx, draft links.Draft, form respond.FormPage) er
 }
 
 func (p Parts) checkAlias(c *fiber.Ctx) error {
-	alias := strings.TrimSpace(c.Query("customAlias"))
+	id, alias := request.Number(c.Query("link")), strings.TrimSpace(c.Query("customAlias"))
 	if alias == "" {
-		return respond.HTML(c, linkview.AliasNote("", ""))
+		return respond.HTML(c, linkview.AliasNote(id, "", ""))
 	}
-	err := p.Links.CheckAlias(c.UserContext(), request.Actor(c), request.Number(c.Query("link")), alias)
+	err := p.Links.CheckAlias(c.UserContext(), request.Actor(c), id, alias)
 	if err != nil && fault.Fields(err) == nil {
 		return err
 	}
-	return respond.HTML(c, linkview.AliasNote(alias, fault.Fields(err)["customAlias"]))
+	return respond.HTML(c, linkview.AliasNote(id, alias, fault.Fields(err)["customAlias"]))
 }

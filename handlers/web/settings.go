@@ -29,12 +29,11 @@ func (p Parts) setTimeZone(c *fiber.Ctx) error {
 }
 
 func (p Parts) changePassword(c *fiber.Ctx) error {
-	actor := request.Actor(c)
-	err := p.Accounts.ChangePassword(c.UserContext(), actor, p.Limiter.Clients.Key(c), c.FormValue("currentPassword"), c.FormValue("newPassword"))
+	user, err := p.Accounts.ChangePassword(c.UserContext(), request.Actor(c), p.Limiter.Clients.Key(c), c.FormValue("currentPassword"), c.FormValue("newPassword"))
 	if err != nil {
 		return respond.Retry(c, err, p.settings)
 	}
-	if err := session.SignIn(c, actor.UserID); err != nil {
+	if err := session.SignIn(c, user); err != nil {
 		return err
 	}
 	return session.Done(c, paths.Settings, ui.Toast{Message: "Password changed. Your other devices are signed out."})

@@ -34,7 +34,7 @@ func registration(c *fiber.Ctx) accounts.Registration {
 }
 
 func enter(c *fiber.Ctx, user accounts.User) error {
-	if err := session.SignIn(c, user.ID); err != nil {
+	if err := session.SignIn(c, user); err != nil {
 		return err
 	}
 	return respond.SeeOther(c, paths.Within(c.FormValue("next"), paths.Home))

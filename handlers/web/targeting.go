@@ -91,7 +91,7 @@ func rulesFrom(values url.Values, zone *time.Location) (rules []routing.Rule, er
 		until, untilErr := calendar.Local(row+".when.until", values.Get(row+".when.until"), zone)
 		err = errors.Join(err, fromErr, untilErr)
 		rules = append(rules, routing.Rule{Place: routing.Place{URL: values.Get(row + ".longUrl")}, When: routing.When{
-			Country: list("country", ",; "), Language: list("language", ",; "), Query: list("query", ","),
+			Country: list("country", ",; "), Language: list("language", ",; "), Query: list("query", "&"),
 			Device: values[row+".when.device"], OS: values[row+".when.os"], From: from, Until: until,
 		}})
 	}

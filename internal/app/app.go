@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
 	"shorthop/internal/database"
@@ -78,7 +80,7 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Campaigns = &campaigns.Service{DB: db, Links: a.Links, QR: a.QR}
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
 	a.Feed.Evict, a.Feed.EvictAll, a.Feed.ReloadBlocks = a.Cache.Evict, a.Cache.EvictAll, a.Blocks.Reload
-	a.Stats = &stats.Service{DB: db, Clock: now, Links: a.Links}
+	a.Stats = &stats.Service{DB: db, Clock: now, Links: a.Links, Turns: semaphore.NewWeighted(stats.AtOnce)}
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
 		jobs.Cleanup(a.Links, a.Accounts),
 	}}

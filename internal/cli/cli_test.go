@@ -52,6 +52,7 @@ func TestAccountCommandsWorkBesideARunningServer(t *testing.T) {
 	sh := beside(t, site)
 	token, err := site.Accounts.SetUpToken(t.Context())
 	testkit.Must(t, err)
+	says(t, sh.run(1, "first password", "user add ops@example.com --password-stdin"), "Add --admin")
 	sh.run(0, "\ufefffirst password\r\n", "user add Ops@example.com --admin --password-stdin")
 	site.Visit("/app/set-up?token=" + token).Is(404)
 	says(t, sh.run(1, "first password", "user add ops@example.com --password-stdin"), "already exists")

@@ -1,11 +1,13 @@
 package spool
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 )
 
 // Head is the oldest segment with something left to do.
@@ -69,6 +71,7 @@ func (s *Spool) Read(id, position int64, limit int) (Batch, error) {
 }
 
 // readAt fills data, and returns less of it when the file is short or missing.
+// A page that the disk cannot read comes as bytes that scan takes for damage.
 func readAt(path string, position int64, data []byte) ([]byte, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -78,11 +81,21 @@ func readAt(path string, position int64, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	n, err := file.ReadAt(data, position)
-	if errors.Is(err, io.EOF) {
-		err = nil
+	return salvage(file, position, data)
+}
+
+func salvage(file io.ReaderAt, position int64, data []byte) ([]byte, error) {
+	const page = 4096
+	for read := 0; ; {
+		n, err := file.ReadAt(data[read:], position+int64(read))
+		if read += n; err == nil || errors.Is(err, io.EOF) {
+			return data[:read], nil
+		}
+		if !errors.Is(err, syscall.EIO) {
+			return nil, err
+		}
+		read += copy(data[read:], bytes.Repeat([]byte{0xff}, page-int((position+int64(read))%page)))
 	}
-	return data[:n], err
 }
 
 // Acknowledge notes that batch is safely stored elsewhere, and reports its damage.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -148,6 +149,25 @@ func TestAFileCutUnderTheWriterCostsADropAndNoCrash(t *testing.T) {
 	}
 	if got := drain(t, s, map[int64]int64{}); !slices.Equal(got, []string{"third"}) || s.Stats().Damaged != 1 {
 		t.Errorf("read %q; %+v", got, s.Stats())
+	}
+}
+
+// badSector cannot read its second page.
+type badSector struct{ *bytes.Reader }
+
+func (b badSector) ReadAt(into []byte, at int64) (int, error) {
+	if at >= 8192 || at+int64(len(into)) <= 4096 {
+		return b.Reader.ReadAt(into, at)
+	}
+	n, _ := b.Reader.ReadAt(into[:max(0, 4096-at)], at)
+	return n, syscall.EIO
+}
+
+func TestABadSectorCostsOnlyItsRecords(t *testing.T) {
+	whole, _ := frames(0, slices.Repeat([][]byte{make([]byte, 1024-headerSize)}, 12))
+	data, err := salvage(badSector{bytes.NewReader(whole)}, 1024, make([]byte, 11*1024))
+	if records, _, damaged := scan(data, 1024, 100); err != nil || len(records) != 7 || damaged != 1 {
+		t.Errorf("read %d records, with %d damaged places: %v", len(records), damaged, err)
 	}
 }
 

@@ -103,8 +103,10 @@ func (s *Site) Admin() *Client { return s.newUser(true) }
 func (s *Site) newUser(admin bool) *Client {
 	s.t.Helper()
 	ctx, email := s.t.Context(), fmt.Sprintf("user%d@example.com", s.users.Add(1))
-	_, err := s.Accounts.AddUser(ctx, access.Operator(), accounts.Registration{Email: email, Password: Password, Admin: admin})
+	// The first account must be an admin, which a test's first user seldom wants.
+	_, err := s.Accounts.AddUser(ctx, access.Operator(), accounts.Registration{Email: email, Password: Password, Admin: true})
 	Must(s.t, err)
+	s.Exec("UPDATE users SET admin = ? WHERE email = ?", admin, email)
 	client := s.Stranger()
 	client.Actor, err = s.Accounts.ActAs(ctx, access.Operator(), email)
 	Must(s.t, err)

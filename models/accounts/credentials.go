@@ -40,23 +40,24 @@ func (s *Service) guess(ctx context.Context, client, email, password, hash strin
 	return s.throttle.Try(client, email, func() (bool, error) { return s.hasher.Matches(ctx, password, hash) })
 }
 
-// ChangePassword sets the actor's password and ends all their sessions.
-func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, client, current, next string) error {
+// ChangePassword sets the actor's password and ends all their sessions. It returns the user, to start a new one.
+func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, client, current, next string) (User, error) {
 	if err := actor.RequireMember(); err != nil {
-		return err
+		return User{}, err
 	}
 	user, err := userByID(s.db.Read(ctx), actor.UserID)
 	if err != nil {
-		return err
+		return User{}, err
 	}
 	right, err := s.guess(ctx, client, user.Email, current, user.PasswordHash)
 	if err != nil {
-		return err
+		return User{}, err
 	}
 	if !right {
-		return fault.At("currentPassword", "wrong_credentials", "That is not your current password.")
+		return User{}, fault.At("currentPassword", "wrong_credentials", "That is not your current password.")
 	}
-	return s.setPassword(ctx, user, next, func(*gorm.DB) error { return nil })
+	err = s.setPassword(ctx, &user, next, func(*gorm.DB) error { return nil })
+	return user, err
 }
 
 // ResetPassword sets someone's password and ends all their sessions.
@@ -68,12 +69,12 @@ func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, email, 
 	if err != nil {
 		return err
 	}
-	return s.setPassword(ctx, user, next, func(tx *gorm.DB) error {
+	return s.setPassword(ctx, &user, next, func(tx *gorm.DB) error {
 		return s.audit.Record(tx, actor, "user.reset_password", user.Email, "")
 	})
 }
 
-func (s *Service) setPassword(ctx context.Context, user User, next string, finish func(tx *gorm.DB) error) error {
+func (s *Service) setPassword(ctx context.Context, user *User, next string, finish func(tx *gorm.DB) error) error {
 	if err := checkPassword("newPassword", next); err != nil {
 		return err
 	}
@@ -81,6 +82,7 @@ func (s *Service) setPassword(ctx context.Context, user User, next string, finis
 	if err != nil {
 		return err
 	}
+	user.PasswordHash = hash
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
 		if err := tx.Model(&User{}).Where("id = ?", user.ID).Update("password_hash", hash).Error; err != nil {
 			return err

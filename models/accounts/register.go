@@ -107,6 +107,11 @@ func (s *Service) AddUser(ctx context.Context, actor access.Actor, input Registr
 	if err := actor.RequireAdmin(); err != nil {
 		return User{}, err
 	}
+	if first, err := s.NeedsSetUp(ctx); err != nil {
+		return User{}, err
+	} else if first && !input.Admin {
+		return User{}, fault.At("admin", "admin_first", "The first account must be an admin, or nobody could manage the site. Add --admin.")
+	}
 	action := "user.add"
 	if input.Admin {
 		action = "user.add_admin"

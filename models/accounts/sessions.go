@@ -7,7 +7,9 @@ import (
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/database"
 	"shorthop/models/access"
+	"shorthop/models/fault"
 )
 
 // SessionLifetime is how long a sign-in lasts.
@@ -21,11 +23,18 @@ type session struct {
 	ExpiresAt time.Time
 }
 
-// StartSession signs a user in, and returns the token for their cookie.
-func (s *Service) StartSession(ctx context.Context, userID int64) (string, error) {
+// StartSession signs in a user whose password was just checked or set, and
+// returns the token for their cookie. It refuses when the password has changed
+// since, or a sign-in could outlive the reset that was meant to end it.
+func (s *Service) StartSession(ctx context.Context, user User) (string, error) {
 	token, now := rand.Text(), s.clock.Now()
 	return token, s.db.Write(ctx, func(tx *gorm.DB) error {
-		return tx.Create(&session{TokenHash: hashToken(token), UserID: userID, CreatedAt: now, ExpiresAt: now.Add(SessionLifetime)}).Error
+		if stored, err := userByID(database.Locked(tx), user.ID); err != nil {
+			return err
+		} else if stored.PasswordHash != user.PasswordHash {
+			return fault.New(fault.Unauthenticated, "unauthenticated", "The password has changed. Sign in again.")
+		}
+		return tx.Create(&session{TokenHash: hashToken(token), UserID: user.ID, CreatedAt: now, ExpiresAt: now.Add(SessionLifetime)}).Error
 	})
 }
 

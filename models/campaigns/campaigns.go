@@ -23,8 +23,12 @@ import (
 	"shorthop/models/text"
 )
 
-// maxSuffix is how many numbered aliases are tried before random codes are used.
-const maxSuffix = 9
+const (
+	// maxSuffix is how many numbered aliases are tried before random codes are used.
+	maxSuffix = 9
+	// MaxLinks is how many links a campaign's page and kit can hold.
+	MaxLinks = 100
+)
 
 // Channel is where a link is shared. Its key is its utm_source, and ends its alias.
 type Channel struct {
@@ -55,7 +59,7 @@ type Service struct {
 }
 
 // Create returns a link for each channel. A channel that the campaign already
-// has for this destination keeps its link, so sending the form twice is harmless.
+// has a working link for keeps it, so sending the form twice is harmless.
 func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (name string, all []*links.Link, err error) {
 	if err := actor.RequireMember(); err != nil {
 		return "", nil, err
@@ -80,7 +84,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (
 		if err != nil {
 			return "", nil, err
 		}
-		if at := slices.IndexFunc(existing, func(link *links.Link) bool { return link.URL == place.URL }); at >= 0 {
+		if at := slices.IndexFunc(existing, func(link *links.Link) bool {
+			return link.URL == place.URL && (link.Status == links.Active || link.Status == links.Scheduled)
+		}); at >= 0 {
 			all = append(all, existing[at])
 			continue
 		}
@@ -124,6 +130,9 @@ func stem(name string) string {
 		}
 		return r
 	}, norm.NFKD.String(latin)))
+	if !strings.ContainsFunc(ascii, unicode.IsLetter) && ascii != slug(name) {
+		return "" // only a year is left of it
+	}
 	const room = codes.MaxLength - len("-9-newsletter")
 	return strings.TrimRight(ascii[:min(len(ascii), room)], "-")
 }
@@ -163,13 +172,21 @@ func (s *Service) createAll(ctx context.Context, actor access.Actor, drafts []li
 	return made, err
 }
 
-func (s *Service) linksOf(ctx context.Context, actor access.Actor, name string) ([]*links.Link, error) {
-	page, err := s.Links.List(ctx, actor, links.Query{Campaign: name, Limit: links.MaxPageSize})
-	slices.Reverse(page.Links)
-	return page.Links, err
+func (s *Service) linksOf(ctx context.Context, actor access.Actor, name string) (all []*links.Link, err error) {
+	for query := (links.Query{Campaign: name, Limit: links.MaxPageSize}); len(all) <= MaxLinks; {
+		page, err := s.Links.List(ctx, actor, query)
+		if all, query.Cursor = append(all, page.Links...), page.Next; err != nil {
+			return nil, err
+		} else if page.Next == "" {
+			break
+		}
+	}
+	slices.Reverse(all)
+	return all, nil
 }
 
-// Get returns a campaign's newest hundred links that are not archived, oldest first.
+// Get returns a campaign's links that are not archived, oldest first. Of a very
+// large one it returns only the newest, but more than MaxLinks.
 func (s *Service) Get(ctx context.Context, actor access.Actor, name string) ([]*links.Link, error) {
 	all, err := s.linksOf(ctx, actor, name)
 	if err == nil && (strings.TrimSpace(name) == "" || len(all) == 0) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 
 	"shorthop/models/access"
+	"shorthop/models/fault"
 	"shorthop/models/qr"
 	"shorthop/models/text"
 )
@@ -19,6 +20,9 @@ func (s *Service) Kit(ctx context.Context, actor access.Actor, name string) (con
 	all, err := s.Get(ctx, actor, name)
 	if err != nil {
 		return nil, "", err
+	}
+	if len(all) > MaxLinks {
+		return nil, "", fault.At("name", "too_many", "A download can hold at most %d links, and this campaign has more. Archive some first.", MaxLinks)
 	}
 	style, err := s.QR.Style(ctx, actor, qr.Draft{})
 	if err != nil {
@@ -33,9 +37,9 @@ func (s *Service) Kit(ctx context.Context, actor access.Actor, name string) (con
 		}
 		return err
 	}
-	rows := [][]string{{"Title", "Short link", "Destination"}}
+	rows := [][]string{{"Title", "Short link", "Destination", "Status"}}
 	for _, link := range all {
-		rows = append(rows, []string{text.Cell(link.Title), link.ShortURL, link.URL})
+		rows = append(rows, []string{text.Cell(link.Title), link.ShortURL, link.URL, string(link.Status)})
 		for _, format := range []string{"png", "svg"} {
 			image, _, err := style.Draw(link.ShortURL, format)
 			if err := errors.Join(err, add(link.Code+"."+format, image), ctx.Err()); err != nil {

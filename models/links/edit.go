@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -144,14 +145,17 @@ func (s *Service) deleting(_ *gorm.DB, _ *changes.Set, link *Link) error {
 }
 
 func (s *Service) restoring(_ *gorm.DB, _ *changes.Set, link *Link) error {
-	switch now := s.Clock.Now(); {
-	case link.Purged:
+	now := s.Clock.Now()
+	pastRestoring := func(ended *time.Time) bool { return ended != nil && !ended.Add(s.RestoreWindow).After(now) }
+	// A link that was purged as expired can still be undeleted, for its figures and fallback.
+	if link.Purged && (link.DeletedAt == nil || pastRestoring(link.DeletedAt)) {
 		return errPurged()
-	case link.DeletedAt != nil:
-		link.DeletedAt = nil
-	case link.expired(now):
+	}
+	// Undeleting keeps the expiry, unless the next cleanup would then purge the link.
+	if !link.Purged && link.expired(now) && (link.DeletedAt == nil || pastRestoring(link.ExpiresAt)) {
 		link.ExpiresAt = new(now.AddDate(0, 0, DefaultDays))
 	}
+	link.DeletedAt = nil
 	return nil
 }
 

@@ -12,8 +12,9 @@ import (
 	"shorthop/models/text"
 )
 
-// Working returns, for the jobs that visit destinations, the next active links
-// of any workspace after an id. Links with a password or a limit are left out:
+// Working returns, for the jobs that visit destinations, the next links of any
+// workspace after an id, but not those that have ended or are blocked.
+// Links with a password or a limit are left out:
 // their destinations may be secret, or good for one visit.
 func (s *Service) Working(ctx context.Context, afterID int64, madeBefore time.Time, limit int) (working []*Link, lastID int64, err error) {
 	var found []*Link
@@ -24,7 +25,7 @@ func (s *Service) Working(ctx context.Context, afterID int64, madeBefore time.Ti
 			break
 		}
 		lastID = link.ID
-		if s.describe(link); link.Status == Active && link.MaxClicks == 0 && link.Options.PasswordHash == "" {
+		if s.describe(link); (link.Status == Active || link.Status == Scheduled || link.Status == Paused) && link.MaxClicks == 0 && link.Options.PasswordHash == "" {
 			working = append(working, link)
 		}
 	}

@@ -30,21 +30,30 @@ type symbol struct {
 }
 
 func encode(shortURL string, withLogo bool) (symbol, error) {
-	level := goqr.Medium
-	if withLogo {
-		level = goqr.High // it can lose 30%, and the logo takes under 10%
+	content := shortURL + "?qr" // lets scans be counted apart from other clicks
+	if !withLogo {
+		code, err := goqr.EncodeText(content, goqr.Medium)
+		if err != nil {
+			return symbol{}, err
+		}
+		return symbol{code: code, side: code.Size() + 2*quietZone}, nil
 	}
-	// The marker lets scans be counted apart from other clicks.
-	code, err := goqr.EncodeText(shortURL+"?qr", level)
+	segments, err := goqr.MakeSegments(content)
 	if err != nil {
 		return symbol{}, err
 	}
-	s := symbol{code: code, side: code.Size() + 2*quietZone}
-	if withLogo {
-		width := code.Size()/4 | 1 // odd, like the code, so that it sits in the middle
-		s.hole = image.Rect(0, 0, width, width).Add(image.Pt((s.side-width)/2, (s.side-width)/2))
+	// The logo takes under 10% of a code that can lose 25%. But versions 7 to 13
+	// have an alignment mark in the middle, and scanners go astray when it is covered.
+	const anyMask = -1
+	code, err := goqr.EncodeSegments(segments, goqr.Quartile, 4, 6, anyMask, true)
+	if err != nil {
+		if code, err = goqr.EncodeSegments(segments, goqr.Quartile, 14, 20, anyMask, true); err != nil {
+			return symbol{}, err
+		}
 	}
-	return s, nil
+	const betweenMarks = 15
+	side, width := code.Size()+2*quietZone, min(code.Size()/4|1, betweenMarks) // odd, like the code, so that it sits in the middle
+	return symbol{code: code, side: side, hole: image.Rect(0, 0, width, width).Add(image.Pt((side-width)/2, (side-width)/2))}, nil
 }
 
 func (s symbol) dark(x, y int) bool {

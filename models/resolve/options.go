@@ -63,7 +63,9 @@ func (r *Resolver) answerWithOptions(a arrival) (Answer, error) {
 	case gated && !a.Posted:
 		return r.show(a, Gate, automatic), nil
 	case agent.Bot == visitor.Preview && !a.Posted && extras.Preview != (routing.Preview{}):
-		return r.show(a, Card, true), nil
+		answer := r.show(a, Card, true)
+		answer.Location, _ = r.choose(a, agent)
+		return answer, nil
 	}
 	if err := r.checkPassword(a); fault.Fields(err) != nil {
 		answer := r.show(a, Gate, false)

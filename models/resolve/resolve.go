@@ -93,10 +93,10 @@ func (r *Resolver) Answer(visit *Visit) (Answer, error) {
 		return Answer{Verdict: Gone}, nil
 	case r.Links.BlockOn(target.Host, options) != nil:
 		return Answer{Verdict: Blocked}, nil
-	case target.Paused || (options != nil && a.now < options.StartsAt.UnixMilli()):
-		return Answer{Verdict: Unknown}, nil
 	case a.now >= target.ExpiresAt:
 		return a.ended(), nil
+	case target.Paused || (options != nil && a.now < options.StartsAt.UnixMilli()):
+		return Answer{Verdict: Unknown}, nil
 	case a.inspects():
 		return Answer{Verdict: Inspection, Page: r.page(a)}, nil
 	case options != nil:

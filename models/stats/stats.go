@@ -9,16 +9,22 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"gorm.io/gorm"
 
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/clicks"
+	"shorthop/models/fault"
 	"shorthop/models/links"
 )
 
-const latestClicks = 12
+const (
+	// AtOnce is the size of Service.Turns.
+	AtOnce       = 3
+	latestClicks = 12
+)
 
 // Query asks for a report. With neither dates nor a preset it is all time.
 type Query struct {
@@ -34,6 +40,9 @@ type Service struct {
 	DB    *database.DB
 	Clock *clock.Clock
 	Links *links.Service
+	// Turns bounds the reports that read at once. A filtered one can hold its
+	// connection for seconds, and redirects need theirs from the same pool.
+	Turns *semaphore.Weighted
 }
 
 // OfLink reports on one of the workspace's links.
@@ -41,6 +50,13 @@ func (s *Service) OfLink(ctx context.Context, actor access.Actor, id int64, quer
 	link, err := s.Links.Get(ctx, actor, id)
 	if err != nil {
 		return nil, err
+	}
+	if link.Purged {
+		// Its raw clicks are gone, and the rollups break down only whole UTC days.
+		for name := range query.Filters {
+			return nil, fault.At(name, "invalid_filter", "This link's single clicks were removed after it expired, so its figures cannot be filtered.")
+		}
+		query.Zone = "UTC"
 	}
 	// Another server's clock may be a little off ours.
 	const skew = time.Minute
@@ -51,6 +67,10 @@ func (s *Service) OfLink(ctx context.Context, actor access.Actor, id int64, quer
 	if err := query.Filters.check(); err != nil {
 		return nil, err
 	}
+	if err := s.Turns.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.Turns.Release(1)
 	report := newReport(period)
 	return report, s.DB.Snapshot(ctx, func(tx *gorm.DB) error {
 		matching := func() *gorm.DB { return query.Filters.narrow(clicks.InRange(tx, id, report.from, report.until)) }

@@ -449,7 +449,7 @@ func row(link links.Link, back string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(link).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badges(link).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -93,7 +93,7 @@ func previewForm(link links.Link, form ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(form, ui.Image("preview.image", "Image", "1200 × 630 is best. Up to 8 MB.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(form, form.Again(ui.Image("preview.image", "Image", "1200 × 630 is best. Up to 8 MB."))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

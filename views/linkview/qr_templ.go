@@ -213,7 +213,7 @@ func qrForm(page QRPage, form ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(form, ui.Image("logo", "Logo", "A square one looks best. Up to 8 MB.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(form, form.Again(ui.Image("logo", "Logo", "A square one looks best. Up to 8 MB."))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -39,7 +39,7 @@ func targetingValues(options routing.Options, zone *time.Location) url.Values {
 		values[row+".when.device"], values[row+".when.os"] = when.Device, when.OS
 		for name, value := range map[string]string{
 			".longUrl": rule.URL, ".when.country": strings.Join(when.Country, ", "), ".when.language": strings.Join(when.Language, ", "),
-			".when.query": strings.Join(when.Query, ", "), ".when.from": calendar.FormatLocal(when.From, zone), ".when.until": calendar.FormatLocal(when.Until, zone),
+			".when.query": strings.Join(when.Query, " & "), ".when.from": calendar.FormatLocal(when.From, zone), ".when.until": calendar.FormatLocal(when.Until, zone),
 		} {
 			values.Set(row+name, value)
 		}
@@ -359,7 +359,7 @@ func rule(form ui.Form, row string, i int, stored bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Input(form, ui.Field{Name: row + ".when.query", Label: "Query parameter", Hint: "Such as src=chat"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Input(form, ui.Field{Name: row + ".when.query", Label: "Query parameter", Hint: "Such as src=chat. Any of several, joined by &"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package handlers
+
+import "math"
+
+func fileLimit() uint64 { return math.MaxUint64 }
