@@ -120,3 +120,24 @@ func TestACountryFileCanBeSupplied(t *testing.T) {
 		t.Error("a packed file was accepted")
 	}
 }
+
+// MaxMind's files name the country in another field. This one is written byte
+// by byte: its one node sends 0.0.0.0/1 to a record, and the rest nowhere.
+func TestMaxMindsLayoutIsRead(t *testing.T) {
+	text := func(s string) string { return string(rune(0x40+len(s))) + s }
+	content := "\x00\x00\x11\x00\x00\x01" + string(make([]byte, 16)) +
+		"\xe1" + text("country") + "\xe1" + text("iso_code") + text("NZ") +
+		"\xab\xcd\xefMaxMind.com\xe5" + text("node_count") + "\xc1\x01" + text("record_size") + "\xa1\x18" + text("ip_version") + "\xa1\x04" +
+		text("binary_format_major_version") + "\xa1\x02" + text("database_type") + text("GeoLite2-Country")
+	path := filepath.Join(t.TempDir(), "countries.mmdb")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	countries, err := visitor.OpenCountries(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := countries.Of(netip.MustParseAddr("84.130.10.20")) + "," + countries.Of(netip.MustParseAddr("192.0.2.1")); got != "NZ," {
+		t.Errorf("got %q", got)
+	}
+}

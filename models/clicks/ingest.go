@@ -63,11 +63,14 @@ func (in *Ingester) Stats() IngestStats {
 
 // Run ingests until ctx ends. Whatever fails is tried again.
 func (in *Ingester) Run(ctx context.Context) {
-	var pace pacer
+	var (
+		pace pacer
+		due  time.Time
+	)
 	for pause := time.Duration(0); clock.Sleep(ctx, pause); {
 		started, queue, stored, limit := time.Now(), in.Spool.Stats(), in.stored.Load(), in.batchSize()
-		if pace.look(started, queue.Appended, queue.BacklogBytes, queue.MaxBytes); pace.resting(started) {
-			pause = ingestEvery
+		if pace.look(started, queue.Appended, queue.BacklogBytes, queue.MaxBytes); pace.resting(started) || started.Before(due) {
+			pause = lookEvery
 			continue
 		} else if pace.burst {
 			limit = burstBatch
@@ -82,13 +85,10 @@ func (in *Ingester) Run(ctx context.Context) {
 		} else if err == nil && wasFailing {
 			in.Log.Info("storing clicks again")
 		}
-		switch {
-		case err != nil:
-			pause = retryAfter
-		case more:
-			pause = 0
-		default:
-			pause = ingestEvery
+		if pause = 0; err != nil {
+			due = time.Now().Add(retryAfter)
+		} else if !more {
+			due = time.Now().Add(ingestEvery)
 		}
 	}
 }

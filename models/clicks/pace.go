@@ -3,36 +3,46 @@ package clicks
 import "time"
 
 const (
+	// lookEvery is short, so that a burst is seen before a large batch starts.
+	lookEvery = 100 * time.Millisecond
+	// burstRate is the fewest clicks a second that can be a burst. It keeps a
+	// slow moment of the database from making ordinary traffic look like one.
+	burstRate = 20_000
 	// burstBatch is stored at a time in a burst: few enough that visitors do not queue behind it.
 	burstBatch = 500
 	// burstRest is how many times as long as such a batch took ingest then rests.
 	burstRest = 12
-	// leastSpeed, in clicks a second, keeps a slow moment of the database from
-	// making ordinary traffic look like a burst.
-	leastSpeed = 10_000
 )
 
-// pacer lets redirects go first in a burst. When clicks arrive at over twice
-// the speed at which they can be stored, the backlog grows whatever ingest
-// does, and its work only takes processor time from visitors. So it slows to a
-// trickle, and catches up afterwards.
+// pacer lets redirects go first in a burst. When clicks arrive half again as
+// fast as they can be stored, the backlog grows whatever ingest does, and its
+// work only takes processor time from visitors. So it slows to a trickle, and
+// catches up afterwards.
 type pacer struct {
 	speed     float64 // clicks stored a second, while storing
 	restUntil time.Time
 
-	looked   time.Time
-	appended uint64
-	burst    bool
+	looked    time.Time
+	appended  uint64
+	fastSince time.Time
+	calmAfter time.Time
+	burst     bool
 }
 
 // look notes how many clicks have been spooled so far. Once a quarter of the
 // spool is used, keeping clicks matters more than speed.
 func (p *pacer) look(now time.Time, appended uint64, backlog, room int64) {
-	if elapsed := now.Sub(p.looked); elapsed >= ingestEvery {
-		p.burst = float64(appended-p.appended)/elapsed.Seconds() > 2*max(p.speed, leastSpeed)
+	if elapsed := now.Sub(p.looked); elapsed >= lookEvery {
+		if float64(appended-p.appended)/elapsed.Seconds() > max(1.5*p.speed, burstRate) {
+			if p.looked.After(p.calmAfter) {
+				p.fastSince = p.looked
+			}
+			// A dip does not end a long burst, and a blip does not hold ingest up for long.
+			p.calmAfter = now.Add(min(now.Sub(p.fastSince), time.Second))
+		}
 		p.looked, p.appended = now, appended
 	}
-	p.burst = p.burst && backlog < room/4
+	p.burst = now.Before(p.calmAfter) && backlog < room/4
 }
 
 func (p *pacer) resting(now time.Time) bool { return p.burst && now.Before(p.restUntil) }

@@ -7,27 +7,30 @@ import (
 
 func TestIngestRestsOnlyInABurstAndWhileTheSpoolHasRoom(t *testing.T) {
 	var (
-		pace     pacer
+		pace     = pacer{speed: 20_000}
 		now      = time.Unix(1_000_000, 0)
 		appended uint64
 	)
 	for _, c := range []struct {
 		what    string
-		rate    uint64
+		lasts   time.Duration
+		rate    float64
 		backlog int64
 		rests   bool
 	}{
-		{"at the start", 0, 0, false},
-		{"a little behind", 15_000, 10, false},
-		{"in a burst", 60_000, 10, true},
-		{"in a burst, with a quarter of the spool used", 60_000, 25, false},
-		{"in another burst", 60_000, 10, true},
-		{"just after it", 100, 10, false},
+		{"at the start", time.Second, 0, 0, false},
+		{"a little behind", time.Second, 25_000, 10, false},
+		{"on a blip", lookEvery, 40_000, 10, true},
+		{"just after the blip", lookEvery, 10_000, 10, false},
+		{"in a burst", 5 * time.Second, 35_000, 10, true},
+		{"in a dip of the burst", lookEvery, 0, 10, true},
+		{"with a quarter of the spool used", time.Second, 35_000, 25, false},
+		{"a second after the burst", time.Second, 100, 10, false},
 	} {
-		now, appended = now.Add(time.Second), appended+c.rate
+		now, appended = now.Add(c.lasts), appended+uint64(c.rate*c.lasts.Seconds())
 		pace.look(now, appended, c.backlog, 100)
-		pace.stored(now, 2_000, 200*time.Millisecond)
-		if pace.resting(now) != c.rests || pace.resting(now.Add(3*time.Second)) {
+		pace.stored(now, burstBatch, 50*time.Millisecond)
+		if pace.resting(now) != c.rests || pace.resting(now.Add(time.Second)) {
 			t.Errorf("%s: resting is %v", c.what, pace.resting(now))
 		}
 	}
