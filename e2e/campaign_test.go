@@ -16,15 +16,16 @@ import (
 	"shorthop/internal/testkit"
 )
 
-// checkWeight loads a page with an empty cache, and adds up all that it transfers.
+// checkWeight loads a page with the cache off, and adds up all that it transfers.
 func (b *browser) checkWeight(path string, limit int, ready string) {
 	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, network.ClearBrowserCache, struct{}{})
+	_, err := chromedp.Call(b.ctx, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: true})
 	testkit.Must(b.t, err)
 	b.open(path)
 	b.await(ready, "true")
-	b.await(`performance.getEntriesByType("resource").every(file => file.transferSize > 0)`, "true")
-	size, err := strconv.Atoi(b.eval(`performance.getEntries().reduce((sum, file) => sum + (file.transferSize ?? 0), 0)`))
+	b.await(`performance.getEntriesByType("resource").filter(file => /app\.(css|js)/.test(file.name) && file.transferSize > 1000).length`, "2")
+	// The logo is asked for twice, and the second may come from memory. It counts in full all the same.
+	size, err := strconv.Atoi(b.eval(`performance.getEntries().reduce((sum, file) => sum + (file.transferSize || file.encodedBodySize || 0), 0)`))
 	b.t.Logf("%s transfers %d bytes", path, size)
 	if err != nil || size > limit {
 		b.t.Errorf("%s is over %d bytes (%v)", path, limit, err)
