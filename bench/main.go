@@ -36,6 +36,7 @@ func benchmarks() []benchmark {
 		{"outage", (*lab).outage},
 		{"memory", (*lab).memory},
 		{"lists", (*lab).lists},
+		{"dashboards", (*lab).dashboards},
 	}
 }
 

@@ -163,7 +163,7 @@ func TestManagingLinksAndSettingsInABrowser(t *testing.T) {
 		b.audit(page)
 	}
 	b.click(".avatar")
-	b.click(".top .menu button")
+	b.click(".top .menu form button")
 	b.see("Sign in")
 	b.audit("sign-in")
 }

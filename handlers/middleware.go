@@ -13,6 +13,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"golang.org/x/sync/semaphore"
 
+	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
 	"shorthop/internal/database"
 	"shorthop/internal/monitor"
@@ -114,11 +115,13 @@ func logRequests(log *slog.Logger) fiber.Handler {
 			id = strings.ToLower(rand.Text()[:16])
 		}
 		c.Set(fiber.HeaderXRequestID, id)
+		log := log.With("request_id", id)
+		request.SetLog(c, log)
 		err := c.Next()
 		if err != nil {
 			err = respond.Error(c, err)
 		}
-		attributes := []any{"request_id", id, "method", c.Method(), "route", c.Route().Path, "status", c.Response().StatusCode(), "ms", time.Since(started).Milliseconds()}
+		attributes := []any{"method", c.Method(), "route", c.Route().Path, "status", c.Response().StatusCode(), "ms", time.Since(started).Milliseconds()}
 		switch cause := respond.Cause(c); {
 		case cause != nil:
 			log.Error("request failed", append(attributes, "error", cause)...)

@@ -27,14 +27,8 @@ import (
 	"shorthop/internal/monitor"
 	"shorthop/internal/ratelimit"
 	"shorthop/jobs"
-	"shorthop/models/accounts"
-	"shorthop/models/audit"
-	"shorthop/models/blocklist"
-	"shorthop/models/campaigns"
-	"shorthop/models/links"
-	"shorthop/models/qr"
+	"shorthop/models"
 	"shorthop/models/resolve"
-	"shorthop/models/stats"
 	"shorthop/views/paths"
 )
 
@@ -49,20 +43,14 @@ const (
 
 // Parts is what the handlers call.
 type Parts struct {
-	Config    config.Config
-	Log       *slog.Logger
-	Clock     *clock.Clock
-	DB        *database.DB
-	Monitor   *monitor.Monitor
-	Accounts  *accounts.Service
-	Audit     *audit.Log
-	Blocks    *blocklist.Service
-	Links     *links.Service
-	Campaigns *campaigns.Service
-	QR        *qr.Service
-	Resolver  *resolve.Resolver
-	Stats     *stats.Service
-	Jobs      *jobs.Runner
+	models.Services
+	Config   config.Config
+	Log      *slog.Logger
+	Clock    *clock.Clock
+	DB       *database.DB
+	Monitor  *monitor.Monitor
+	Resolver *resolve.Resolver
+	Jobs     *jobs.Runner
 }
 
 // Router serves every route.
@@ -98,12 +86,14 @@ func New(p Parts) *Router {
 
 	app.Use(compress.New(), needDatabase(p.DB, p.Monitor))
 	registerPreviews(app, p.Links)
-	api.Register(app, api.Parts{Accounts: p.Accounts, Blocks: p.Blocks, Links: p.Links, Campaigns: p.Campaigns, QR: p.QR, Stats: p.Stats, Limiter: limiter})
+	api.Register(app, api.Parts{Services: p.Services, Limiter: limiter})
+	pages := web.Parts{Services: p.Services, Limiter: limiter}
+	web.RegisterShared(app, pages)
 	browser := app.Group("/app", session.Middleware(p.Accounts, p.Clock, p.Config.Base.Text, p.Config.Secure()))
 	web.RegisterPublic(browser, p.Accounts, clients)
 	browser.Use(session.RequireUser)
-	web.Register(browser, web.Parts{Accounts: p.Accounts, Links: p.Links, Campaigns: p.Campaigns, QR: p.QR, Stats: p.Stats, Limiter: limiter})
-	admin.Register(browser.Group("/admin"), admin.Parts{Accounts: p.Accounts, Audit: p.Audit, Blocks: p.Blocks, Jobs: p.Jobs, Monitor: p.Monitor})
+	web.Register(browser, pages)
+	admin.Register(browser.Group("/admin"), admin.Parts{Services: p.Services, Jobs: p.Jobs, Monitor: p.Monitor})
 	return &Router{app: app}
 }
 

@@ -25,7 +25,7 @@ var routeRules = map[string]routeRule{
 	"GET /": {}, "GET /health": {}, "GET /health/live": {}, "GET /metrics": {}, "GET /robots.txt": {}, "GET /favicon.ico": {},
 	"GET /static/:name": {}, "GET /static/previews/:id/:image": {}, "GET /api/v1/openapi.json": {},
 	"GET /app/set-up": {}, "POST /app/set-up": {}, "GET /app/sign-in": {}, "POST /app/sign-in": {},
-	"GET /app/sign-up": {}, "POST /app/sign-up": {}, "POST /app/sign-out": {},
+	"GET /app/sign-up": {}, "POST /app/sign-up": {}, "POST /app/sign-out": {}, "GET /app/shared/:token": {},
 
 	"GET /app/":                              {who: members},
 	"POST /app/links":                        {who: members},
@@ -46,6 +46,13 @@ var routeRules = map[string]routeRule{
 	"POST /app/act":                          {who: owners},
 	"GET /app/campaign/kit":                  {who: owners},
 	"POST /app/presets/:id/remove":           {who: owners},
+	"GET /app/analytics":                     {who: members},
+	"GET /app/analytics/suggestions":         {who: members},
+	"GET /app/analytics/export":              {who: members},
+	"GET /app/analytics/clicks":              {who: members},
+	"GET /app/analytics/shares":              {who: members},
+	"POST /app/analytics/shares":             {who: members},
+	"POST /app/analytics/shares/:id/revoke":  {who: owners},
 	"GET /app/bulk":                          {who: members},
 	"POST /app/bulk":                         {who: members},
 	"GET /app/campaigns":                     {who: members},
@@ -90,6 +97,13 @@ var routeRules = map[string]routeRule{
 	"POST /api/v1/campaigns":                                {members, JSON{}},
 	"GET /api/v1/campaigns":                                 {who: members},
 	"GET /api/v1/campaigns/kit":                             {who: owners},
+	"GET /api/v1/stats":                                     {who: members},
+	"GET /api/v1/stats/export":                              {who: members},
+	"GET /api/v1/clicks":                                    {who: members},
+	"GET /api/v1/clicks/export":                             {who: members},
+	"GET /api/v1/report-links":                              {who: members},
+	"POST /api/v1/report-links":                             {who: members},
+	"DELETE /api/v1/report-links/:id":                       {who: owners},
 	"GET /api/v1/tags":                                      {who: members},
 	"GET /api/v1/utm-presets":                               {who: members},
 	"POST /api/v1/utm-presets":                              {members, JSON{}},
@@ -115,6 +129,8 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 	switch {
 	case strings.Contains(path, "presets/"):
 		id = owner.API("POST", "/utm-presets", JSON{"name": "Private title", "utm": JSON{"source": "x"}}).Get("id")
+	case strings.Contains(path, "/shares/"), strings.Contains(path, "/report-links/"):
+		id = owner.API("POST", "/report-links?name=Private+title", nil).Get("id")
 	case strings.Contains(path, "/keys/"):
 		owner.Post("/app/settings/keys").Is(200)
 		id = lastID(t, site, "api_keys")

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -26,10 +27,11 @@ func run(t *testing.T, site *testkit.Site, job jobs.Job) string {
 
 func TestNothingIsFetchedUnlessItIsTurnedOn(t *testing.T) {
 	t.Parallel()
-	for want, flags := range map[int][]string{1: nil, 3: {"--fetch-titles", "--check-links"}} {
+	for want, flags := range map[int][]string{0: nil, 2: {"--fetch-titles", "--check-links"}} {
 		states, err := testkit.New(t, flags...).Jobs.States(t.Context(), access.Operator())
 		testkit.Must(t, err)
-		testkit.Equal(t, "jobs", len(states), want)
+		fetching := slices.DeleteFunc(states, func(state jobs.State) bool { return state.Name != "titles" && state.Name != "check-links" })
+		testkit.Equal(t, "jobs that visit destinations", len(fetching), want)
 	}
 }
 

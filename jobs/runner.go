@@ -36,7 +36,7 @@ const (
 type Job struct {
 	Name    string
 	Purpose string
-	Every   time.Duration
+	Every   time.Duration // 0 runs it only on request
 	// Run returns a sentence on what it did.
 	Run func(ctx context.Context) (string, error)
 }
@@ -53,6 +53,7 @@ type State struct {
 
 	Purpose string `gorm:"-"`
 	Running bool   `gorm:"-"`
+	Due     bool   `gorm:"-"`
 }
 
 // TableName is for GORM.
@@ -108,6 +109,9 @@ func (r *Runner) Request(ctx context.Context, actor access.Actor, name string) e
 		return err
 	}
 	return r.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := database.InsertIfAbsent(tx, &State{Name: name}); err != nil {
+			return err
+		}
 		if err := tx.Model(&State{}).Where("name = ?", name).Update("finished_at", nil).Error; err != nil {
 			return err
 		}
@@ -140,6 +144,7 @@ func (r *Runner) States(ctx context.Context, actor access.Actor) ([]State, error
 		if at := slices.IndexFunc(stored, func(s State) bool { return s.Name == job.Name }); at >= 0 {
 			states[i] = stored[at]
 		}
+		states[i].Due = states[i].due(job, r.Clock.Now())
 		states[i].Name, states[i].Purpose, states[i].Running = job.Name, job.Purpose, states[i].leased(r.Clock.Now())
 	}
 	return states, nil
@@ -148,6 +153,9 @@ func (r *Runner) States(ctx context.Context, actor access.Actor) ([]State, error
 func (s State) leased(now time.Time) bool { return s.LeaseUntil != nil && s.LeaseUntil.After(now) }
 
 func (s State) due(job Job, now time.Time) bool {
+	if job.Every == 0 {
+		return s.Name != "" && s.FinishedAt == nil
+	}
 	wait := job.Every
 	if s.Failed {
 		wait = min(wait, retryAfter)

@@ -9,9 +9,7 @@ import (
 	"shorthop/handlers/session"
 	"shorthop/internal/monitor"
 	"shorthop/jobs"
-	"shorthop/models/accounts"
-	"shorthop/models/audit"
-	"shorthop/models/blocklist"
+	"shorthop/models"
 	"shorthop/views/adminview"
 	"shorthop/views/paths"
 	"shorthop/views/ui"
@@ -19,11 +17,9 @@ import (
 
 // Parts is what the pages call.
 type Parts struct {
-	Accounts *accounts.Service
-	Audit    *audit.Log
-	Blocks   *blocklist.Service
-	Jobs     *jobs.Runner
-	Monitor  *monitor.Monitor
+	models.Services
+	Jobs    *jobs.Runner
+	Monitor *monitor.Monitor
 }
 
 // Register adds the pages.

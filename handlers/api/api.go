@@ -17,26 +17,16 @@ import (
 
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
+	"shorthop/models"
 	"shorthop/models/access"
-	"shorthop/models/accounts"
-	"shorthop/models/blocklist"
-	"shorthop/models/campaigns"
-	"shorthop/models/links"
-	"shorthop/models/qr"
-	"shorthop/models/stats"
 )
 
 const prefix = "/api/v1"
 
 // Parts is what the API calls.
 type Parts struct {
-	Accounts  *accounts.Service
-	Blocks    *blocklist.Service
-	Links     *links.Service
-	Campaigns *campaigns.Service
-	QR        *qr.Service
-	Stats     *stats.Service
-	Limiter   request.Limiter
+	models.Services
+	Limiter request.Limiter
 }
 
 // Register adds the API's routes.
@@ -140,6 +130,12 @@ func asProblem(ctx huma.Context, _ string, body any) (any, error) {
 
 type reply[T any] struct {
 	Body T
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items      []T     `json:"items" nullable:"false"`
+	NextCursor *string `json:"nextCursor" doc:"null on the last page."`
 }
 
 // nullable tells a JSON null from a field that was left out.

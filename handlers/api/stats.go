@@ -1,99 +1,92 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"reflect"
+	"net/url"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humafiber"
 
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/internal/sheet"
 	"shorthop/models/access"
-	"shorthop/models/clicks"
 	"shorthop/models/stats"
+	"shorthop/views/paths"
+	"shorthop/views/statsview"
+	"shorthop/views/ui"
 )
 
-const (
-	maxRows = clicks.MaxValues
-	other   = "(other)"
-)
-
-// Stats are the figures of a range. Each breakdown adds up to totalClicks: the
-// value "(none)" is unknown or direct, and "(other)" is all that is not listed.
-type Stats struct {
-	ShortURL         string           `json:"shortUrl"`
-	From             string           `json:"from"`
-	To               string           `json:"to"`
-	Zone             string           `json:"tz"`
-	TotalClicks      int64            `json:"totalClicks" doc:"People who were redirected."`
-	QRScans          int64            `json:"qrScans" doc:"The clicks that came from the QR code."`
-	BotHits          int64            `json:"botHits" doc:"Crawlers, link previews, prefetches and empty user agents."`
-	ClicksByDay      []DayClicks      `json:"clicksByDay" nullable:"false" doc:"Every day of the range, the empty ones too."`
-	ClicksByCountry  []CountryClicks  `json:"clicksByCountry" nullable:"false"`
-	ClicksByReferrer []ReferrerClicks `json:"clicksByReferrer" nullable:"false"`
-	ClicksByDevice   []DeviceClicks   `json:"clicksByDevice" nullable:"false"`
-	ClicksByOS       []OSClicks       `json:"clicksByOs" nullable:"false"`
-	ClicksByBrowser  []BrowserClicks  `json:"clicksByBrowser" nullable:"false"`
-}
-
-type (
-	// DayClicks is a row of Stats.
-	DayClicks struct {
-		Date   string `json:"date" format:"date"`
-		Clicks int64  `json:"clicks"`
-	}
-	// CountryClicks is a row of Stats.
-	CountryClicks struct {
-		Value  string `json:"country" doc:"ISO 3166-1 alpha-2."`
-		Clicks int64  `json:"clicks"`
-	}
-	// ReferrerClicks is a row of Stats.
-	ReferrerClicks struct {
-		Value  string `json:"referrer" doc:"A host, without www."`
-		Clicks int64  `json:"clicks"`
-	}
-	// DeviceClicks is a row of Stats.
-	DeviceClicks struct {
-		Value  string `json:"device"`
-		Clicks int64  `json:"clicks"`
-	}
-	// OSClicks is a row of Stats.
-	OSClicks struct {
-		Value  string `json:"os"`
-		Clicks int64  `json:"clicks"`
-	}
-	// BrowserClicks is a row of Stats.
-	BrowserClicks struct {
-		Value  string `json:"browser"`
-		Clicks int64  `json:"clicks"`
-	}
-)
-
-// StatsQuery is a range and its filters.
+// StatsQuery is a scope, a range and filters. Its parameters are those of the pages.
 type StatsQuery struct {
-	From string `query:"from" doc:"The first date, as YYYY-MM-DD. The default is all time."`
-	To   string `query:"to" doc:"The last date."`
-	Zone string `query:"tz" default:"UTC" doc:"The IANA time zone of the dates."`
-
-	filters stats.Filters
+	query stats.Query
 }
 
-// Resolve is for huma. The filters come from stats.Facets, as on the pages.
+// Resolve is for huma.
 func (q *StatsQuery) Resolve(ctx huma.Context) []error {
-	q.filters = stats.FiltersFrom(ctx.Query)
+	address := ctx.URL()
+	values, _ := url.ParseQuery(address.RawQuery) // it keeps the parameters that it can read
+	if q.query = stats.QueryFrom(values); q.query.Zone == "" {
+		q.query.Zone = "UTC"
+	}
 	return nil
 }
 
-func filterParameters() []*huma.Param {
-	var parameters []*huma.Param
-	for _, facet := range stats.Facets() {
-		parameters = append(parameters, &huma.Param{
-			Name: facet.Name, In: "query", Schema: &huma.Schema{Type: huma.TypeString},
-			Description: "Narrows every figure to this value, or to " + stats.None + ".",
-		})
+// statsOperation describes an operation that takes a StatsQuery.
+func statsOperation(id, summary string, scoped bool) huma.Operation {
+	operation := huma.Operation{OperationID: id, Summary: summary}
+	add := func(name, description string) {
+		operation.Parameters = append(operation.Parameters, &huma.Param{Name: name, In: "query", Description: description, Schema: &huma.Schema{Type: huma.TypeString}})
 	}
-	return parameters
+	if scoped {
+		add("tag", "Only the links with this tag. With no scope, it is the whole workspace.")
+		add("campaign", "Only this campaign's links.")
+		add("link", "Only these links, by id: up to five, with commas between them.")
+		add("code", "The same, by code or short URL.")
+	}
+	add("from", "The first date, as YYYY-MM-DD. The default is all time.")
+	add("to", "The last date.")
+	add("range", "In place of from: today, 7d, 30d, 90d, 12m or all.")
+	add("tz", "The IANA time zone of the dates. The default is UTC.")
+	add("interval", "The step of the timeline: hour, day, week or month. The default suits the range.")
+	for _, facet := range stats.Facets() {
+		add(facet.Name, "Narrows every figure to this value, or to "+stats.None+".")
+	}
+	return operation
+}
+
+func download(operation huma.Operation) huma.Operation {
+	operation.Responses = binary("text/csv", sheet.XLSX.ContentType())
+	return operation
+}
+
+func stream(file ui.Download) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) { _ = respond.Stream(humafiber.Unwrap(ctx), file) }} // it has no error to give
+}
+
+func (p Parts) registerStats(api huma.API) {
+	route(api, http.MethodGet, "/urls/{shortCode}/stats", statsOperation("linkStats", "Read a link's figures", false), p.linkStats)
+	route(api, http.MethodGet, "/stats", statsOperation("stats", "Read the figures of the workspace, a tag, a campaign or some links", true), p.stats)
+	route(api, http.MethodGet, "/stats/export", download(statsOperation("exportStats", "Download those figures", true)), p.exportStats)
+	route(api, http.MethodGet, "/clicks", statsOperation("listClicks", "List raw clicks and bots' hits, newest first", true), p.listClicks)
+	route(api, http.MethodGet, "/clicks/export", download(statsOperation("exportClicks", "Download them all", true)), p.exportClicks)
+	share := statsOperation("shareReport", "Make a read-only report link", true)
+	share.DefaultStatus = http.StatusCreated
+	route(api, http.MethodPost, "/report-links", share, p.share)
+	route(api, http.MethodGet, "/report-links", huma.Operation{OperationID: "listReportLinks", Summary: "List report links"}, p.listShares)
+	route(api, http.MethodDelete, "/report-links/{id}", huma.Operation{OperationID: "revokeReportLink", Summary: "Revoke a report link"}, p.revokeShare)
+}
+
+type statsInput struct{ StatsQuery }
+
+func (p Parts) stats(ctx context.Context, actor access.Actor, in *statsInput) (*reply[Stats], error) {
+	report, err := p.Stats.Report(ctx, actor, in.query)
+	if err != nil {
+		return nil, err
+	}
+	return &reply[Stats]{statsJSON(report)}, nil
 }
 
 type linkStatsInput struct {
@@ -101,41 +94,91 @@ type linkStatsInput struct {
 	StatsQuery
 }
 
-func (p Parts) registerStats(api huma.API) {
-	route(api, http.MethodGet, "/urls/{shortCode}/stats", huma.Operation{OperationID: "linkStats", Summary: "Read a link's figures", Parameters: filterParameters()}, p.linkStats)
-}
-
 func (p Parts) linkStats(ctx context.Context, actor access.Actor, in *linkStatsInput) (*reply[Stats], error) {
 	link, err := p.find(ctx, actor, in.LinkPath)
 	if err != nil {
 		return nil, err
 	}
-	report, err := p.Stats.OfLink(ctx, actor, link.ID, stats.Query{From: in.From, To: in.To, Zone: in.Zone, Grain: stats.Day, Filters: in.filters})
+	in.query.Tag, in.query.Campaign, in.query.Links, in.query.Codes = "", "", []int64{link.ID}, nil
+	return p.stats(ctx, actor, &statsInput{in.StatsQuery})
+}
+
+type exportInput struct {
+	StatsQuery
+	Format string `query:"format" default:"csv" doc:"csv or xlsx."`
+}
+
+func (p Parts) exportStats(ctx context.Context, actor access.Actor, in *exportInput) (*huma.StreamResponse, error) {
+	format, err := sheet.ParseFormat(in.Format)
 	if err != nil {
 		return nil, err
 	}
-	body := Stats{
-		ShortURL: link.ShortURL, From: report.First.Format(time.DateOnly), To: report.Last.Format(time.DateOnly), Zone: report.Zone.String(),
-		TotalClicks: report.Clicks, QRScans: report.Scans, BotHits: report.Bots, ClicksByDay: []DayClicks{},
-		ClicksByCountry: rows[CountryClicks](report, clicks.Country), ClicksByReferrer: rows[ReferrerClicks](report, clicks.Referrer),
-		ClicksByDevice: rows[DeviceClicks](report, clicks.Device), ClicksByOS: rows[OSClicks](report, clicks.OS),
-		ClicksByBrowser: rows[BrowserClicks](report, clicks.Browser),
+	report, err := p.Stats.Report(ctx, actor, in.query)
+	if err != nil {
+		return nil, err
 	}
-	for _, point := range report.Timeline {
-		body.ClicksByDay = append(body.ClicksByDay, DayClicks{point.Start.Format(time.DateOnly), point.Clicks})
-	}
-	return &reply[Stats]{body}, nil
+	return stream(statsview.ReportFile(report, format, false)), nil
 }
 
-// rows gives a breakdown the JSON names of R, which is a stats.Row with other tags.
-func rows[R any](report *stats.Report, dimension clicks.Dimension) []R {
-	all := []R{}
-	for _, row := range report.Top(dimension, maxRows) {
-		if row.Value = cmp.Or(row.Value, stats.None); row.Value == clicks.Overflow {
-			row.Value = other
-		}
-		named, _ := reflect.TypeAssert[R](reflect.ValueOf(row).Convert(reflect.TypeFor[R]()))
-		all = append(all, named)
+func (p Parts) exportClicks(ctx context.Context, actor access.Actor, in *exportInput) (*huma.StreamResponse, error) {
+	format, err := sheet.ParseFormat(in.Format)
+	if err != nil {
+		return nil, err
 	}
-	return all
+	log, err := p.Stats.Log(ctx, actor, in.query, "")
+	if err != nil {
+		return nil, err
+	}
+	return stream(statsview.ClicksFile(log, format)), nil
+}
+
+type clicksInput struct {
+	StatsQuery
+	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Cursor string `query:"cursor"`
+}
+
+func (p Parts) listClicks(ctx context.Context, actor access.Actor, in *clicksInput) (*reply[Page[Click]], error) {
+	log, err := p.Stats.Log(ctx, actor, in.query, in.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := log.Next(ctx, in.Limit)
+	page := Page[Click]{Items: mapped(entries, clickJSON)}
+	if len(entries) == in.Limit {
+		page.NextCursor = new(log.Cursor())
+	}
+	return &reply[Page[Click]]{page}, err
+}
+
+// ReportLink lets anyone who has its URL read one report.
+type ReportLink struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	URL       string    `json:"url"`
+	Query     string    `json:"query" doc:"Its scope, filters and first range."`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+func (p Parts) shareJSON(share stats.Share) ReportLink {
+	return ReportLink{ui.ID(share.ID), share.Name, p.Links.Base.Text + paths.Shared(share.Token), share.Query, share.CreatedAt.UTC()}
+}
+
+type shareInput struct {
+	StatsQuery
+	Name string `query:"name" doc:"The report's heading."`
+}
+
+func (p Parts) share(ctx context.Context, actor access.Actor, in *shareInput) (*reply[ReportLink], error) {
+	share, err := p.Stats.Share(ctx, actor, in.Name, in.query)
+	return &reply[ReportLink]{p.shareJSON(share)}, err
+}
+
+func (p Parts) listShares(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[Page[ReportLink]], error) {
+	shares, err := p.Stats.Shares(ctx, actor)
+	return &reply[Page[ReportLink]]{Page[ReportLink]{Items: mapped(shares, p.shareJSON)}}, err
+}
+
+func (p Parts) revokeShare(ctx context.Context, actor access.Actor, in *idInput) (*struct{}, error) {
+	return &struct{}{}, p.Stats.Revoke(ctx, actor, request.Number(in.ID))
 }

@@ -72,6 +72,17 @@ func ActorIn(ctx context.Context) access.Actor {
 // Actor is who the request runs for.
 func Actor(c *fiber.Ctx) access.Actor { return ActorIn(c.UserContext()) }
 
+type logKey struct{}
+
+// SetLog gives the request a logger that names it.
+func SetLog(c *fiber.Ctx, log *slog.Logger) { c.Locals(logKey{}, log) }
+
+// Log is the logger that SetLog gave.
+func Log(c *fiber.Ctx) *slog.Logger {
+	log, _ := c.Locals(logKey{}).(*slog.Logger)
+	return log
+}
+
 // Number reads an id or a cursor. Anything else gives 0, which no row has.
 func Number(value string) int64 {
 	number, err := strconv.ParseInt(value, 10, 64)

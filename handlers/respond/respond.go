@@ -40,13 +40,17 @@ func HTML(c *fiber.Ctx, page templ.Component) error {
 
 // File sends content. With a name, which must be plain ASCII, browsers save it.
 func File(c *fiber.Ctx, name, contentType string, content []byte) error {
+	fileHeaders(c, name, contentType)
+	return c.Send(content)
+}
+
+func fileHeaders(c *fiber.Ctx, name, contentType string) {
 	c.Set(fiber.HeaderContentType, contentType)
 	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 	c.Set(fiber.HeaderCacheControl, "no-store")
 	if name != "" {
 		c.Set(fiber.HeaderContentDisposition, Attachment(name))
 	}
-	return c.Send(content)
 }
 
 // Attachment is the Content-Disposition of a download.

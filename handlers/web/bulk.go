@@ -32,6 +32,9 @@ var outcomes = map[links.Action]struct {
 // act serves a row's menu and the selection bar, and returns to the page that they were on.
 func (p Parts) act(c *fiber.Ctx) error {
 	form := request.Values(c)
+	if form.Get("action") == "compare" {
+		return respond.Leave(c, paths.With(paths.Analytics, url.Values{"link": form["id"]}))
+	}
 	var ids []int64
 	for _, id := range form["id"] {
 		ids = append(ids, request.Number(id))

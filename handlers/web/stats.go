@@ -1,33 +1,152 @@
 package web
 
 import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
 
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
+	"shorthop/handlers/session"
+	"shorthop/internal/sheet"
 	"shorthop/models/fault"
+	"shorthop/models/links"
 	"shorthop/models/stats"
 	"shorthop/views/linkview"
 	"shorthop/views/paths"
 	"shorthop/views/statsview"
+	"shorthop/views/ui"
 )
 
-func (p Parts) linkStats(c *fiber.Ctx) error {
-	ctx, actor := c.UserContext(), request.Actor(c)
-	link, err := p.Links.Get(ctx, actor, request.ID(c))
-	if err != nil {
-		return err
-	}
-	query := stats.Query{Preset: c.Query("range"), From: c.Query("from"), To: c.Query("to"), Filters: stats.FiltersFrom(request.Values(c).Get)}
-	if query.Preset == "" && query.From == "" && query.To == "" {
+// statsQuery reads the view from the URL. A page that is already open asks again
+// with what it has seen.
+func statsQuery(c *fiber.Ctx) stats.Query {
+	query := stats.QueryFrom(request.Values(c))
+	query.Seen = c.Get("Shorthop-Seen")
+	return query
+}
+
+func memberQuery(c *fiber.Ctx) stats.Query {
+	query := statsQuery(c)
+	if query.Latest = true; !query.HasRange() {
 		query.Preset = "30d"
 	}
-	report, err := p.Stats.OfLink(ctx, actor, link.ID, query)
-	board := statsview.Board{Path: paths.Link(link.ID), Query: query, Report: report, Problems: fault.Fields(err)}
-	if board.Problems != nil {
+	return query
+}
+
+// showBoard shows a report, or what is wrong with its query.
+func showBoard(c *fiber.Ctx, board statsview.Board, err error, page func(statsview.Board) templ.Component) error {
+	if errors.Is(err, stats.ErrUnchanged) {
+		return c.SendStatus(http.StatusNoContent)
+	}
+	if board.Problems, board.Expanded = fault.Fields(err), c.Query("expand"); board.Problems != nil {
 		respond.ProblemOf(err).Prepare(c)
 	} else if err != nil {
 		return err
+	} else {
+		board.Query = board.Report.Query
 	}
-	return respond.HTML(c, linkview.Frame(link, "Analytics", statsview.Dashboard(board)))
+	return respond.HTML(c, page(board))
+}
+
+func (p Parts) linkStats(c *fiber.Ctx) error {
+	link, err := p.link(c)
+	if err != nil {
+		return err
+	}
+	board := statsview.Board{Path: paths.Link(link.ID), Query: memberQuery(c), Fixed: stats.Query{Links: []int64{link.ID}}}
+	board.Query.Tag, board.Query.Campaign, board.Query.Links, board.Query.Codes = "", "", board.Fixed.Links, nil
+	board.Report, err = p.Stats.Report(c.UserContext(), request.Actor(c), board.Query)
+	return showBoard(c, board, err, func(board statsview.Board) templ.Component {
+		return linkview.Frame(link, "Analytics", statsview.Dashboard(board))
+	})
+}
+
+func (p Parts) analytics(c *fiber.Ctx) error {
+	ctx, actor := c.UserContext(), request.Actor(c)
+	tags, tagErr := p.Links.LabelNames(ctx, actor, links.Tag)
+	campaigns, campaignErr := p.Links.LabelNames(ctx, actor, links.Campaign)
+	if err := errors.Join(tagErr, campaignErr); err != nil {
+		return err
+	}
+	board := statsview.Board{Path: paths.Analytics, Query: memberQuery(c)}
+	var err error
+	board.Report, err = p.Stats.Report(ctx, actor, board.Query)
+	return showBoard(c, board, err, func(board statsview.Board) templ.Component { return statsview.Analytics(board, tags, campaigns) })
+}
+
+// suggestLinks offers the links that match what is being typed into the box for comparing.
+func (p Parts) suggestLinks(c *fiber.Ctx) error {
+	page, err := p.Links.List(c.UserContext(), request.Actor(c), links.Query{Search: c.Query("code"), Limit: 10})
+	if err != nil && fault.Fields(err) == nil {
+		return err
+	}
+	return respond.HTML(c, statsview.Suggestions(page.Links))
+}
+
+func (p Parts) exportReport(c *fiber.Ctx) error {
+	format, err := sheet.ParseFormat(c.Query("format"))
+	if err != nil {
+		return err
+	}
+	report, err := p.Stats.Report(c.UserContext(), request.Actor(c), statsQuery(c))
+	if err != nil {
+		return err
+	}
+	return respond.Stream(c, statsview.ReportFile(report, format, false))
+}
+
+func (p Parts) exportClicks(c *fiber.Ctx) error {
+	format, err := sheet.ParseFormat(c.Query("format"))
+	if err != nil {
+		return err
+	}
+	log, err := p.Stats.Log(c.UserContext(), request.Actor(c), statsQuery(c), "")
+	if err != nil {
+		return err
+	}
+	return respond.Stream(c, statsview.ClicksFile(log, format))
+}
+
+func (p Parts) sharesPage(c *fiber.Ctx) error {
+	shares, err := p.Stats.Shares(c.UserContext(), request.Actor(c))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, statsview.Shares(shares, request.Number(c.Query("created"))))
+}
+
+func (p Parts) share(c *fiber.Ctx) error {
+	share, err := p.Stats.Share(c.UserContext(), request.Actor(c), c.FormValue("name"), statsQuery(c))
+	if err != nil {
+		return err
+	}
+	return respond.SeeOther(c, paths.With(paths.Shares, url.Values{"created": {ui.ID(share.ID)}}))
+}
+
+func (p Parts) revokeShare(c *fiber.Ctx) error {
+	if err := p.Stats.Revoke(c.UserContext(), request.Actor(c), request.ID(c)); err != nil {
+		return err
+	}
+	return session.Done(c, paths.Shares, ui.Toast{Message: "Revoked. The report link no longer opens."})
+}
+
+// RegisterShared adds the report links. They come before the session, so their readers get no cookie.
+func RegisterShared(app fiber.Router, p Parts) {
+	app.Get(paths.Shared(":token"), func(c *fiber.Ctx) error {
+		query := statsQuery(c)
+		share, report, err := p.Stats.Shared(c.UserContext(), c.Params("token"), query)
+		if c.Query("format") != "" && err == nil {
+			format, err := sheet.ParseFormat(c.Query("format"))
+			if err != nil {
+				return err
+			}
+			return respond.Stream(c, statsview.ReportFile(report, format, true))
+		}
+		board := statsview.Board{Path: paths.Shared(share.Token), Query: query, Report: report, Fixed: share.Base(), Shared: true}
+		return showBoard(c, board, err, func(board statsview.Board) templ.Component { return statsview.SharedPage(board, share.Name) })
+	})
 }

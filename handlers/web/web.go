@@ -8,21 +8,13 @@ import (
 
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
-	"shorthop/models/accounts"
-	"shorthop/models/campaigns"
-	"shorthop/models/links"
-	"shorthop/models/qr"
-	"shorthop/models/stats"
+	"shorthop/models"
 )
 
 // Parts is what the pages call.
 type Parts struct {
-	Accounts  *accounts.Service
-	Links     *links.Service
-	Campaigns *campaigns.Service
-	QR        *qr.Service
-	Stats     *stats.Service
-	Limiter   request.Limiter
+	models.Services
+	Limiter request.Limiter
 }
 
 // Register adds the pages that need a signed-in user.
@@ -46,6 +38,14 @@ func Register(app fiber.Router, p Parts) {
 	app.Post("/act", p.act)
 	app.Get("/bulk", respond.Blank(bulkPage))
 	app.Post("/bulk", p.createMany)
+
+	app.Get("/analytics", p.analytics)
+	app.Get("/analytics/suggestions", p.suggestLinks)
+	app.Get("/analytics/export", p.exportReport)
+	app.Get("/analytics/clicks", p.exportClicks)
+	app.Get("/analytics/shares", p.sharesPage)
+	app.Post("/analytics/shares", p.share)
+	app.Post("/analytics/shares/:id/revoke", p.revokeShare)
 
 	app.Get("/campaigns", respond.Blank(p.campaignsPage))
 	app.Post("/campaigns", p.createCampaign)

@@ -9,13 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
 	"shorthop/internal/database"
 	"shorthop/internal/outbound"
 	"shorthop/jobs"
+	"shorthop/models"
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
@@ -39,16 +38,10 @@ type App struct {
 	Clock  *clock.Clock
 	DB     *database.DB
 
-	Audit     *audit.Log
-	Accounts  *accounts.Service
-	Feed      *changes.Feed
-	Blocks    *blocklist.Service
-	Links     *links.Service
-	QR        *qr.Service
-	Campaigns *campaigns.Service
-	Cache     *resolve.Cache
-	Stats     *stats.Service
-	Jobs      *jobs.Runner
+	models.Services
+	Feed  *changes.Feed
+	Cache *resolve.Cache
+	Jobs  *jobs.Runner
 
 	linksCreated atomic.Uint64
 }
@@ -80,9 +73,9 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Campaigns = &campaigns.Service{DB: db, Links: a.Links, QR: a.QR}
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
 	a.Feed.Evict, a.Feed.EvictAll, a.Feed.ReloadBlocks = a.Cache.Evict, a.Cache.EvictAll, a.Blocks.Reload
-	a.Stats = &stats.Service{DB: db, Clock: now, Links: a.Links, Turns: semaphore.NewWeighted(stats.AtOnce)}
+	a.Stats = stats.New(db, now, a.Links)
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
-		jobs.Cleanup(a.Links, a.Accounts),
+		jobs.Cleanup(a.Links, a.Accounts), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links),
 	}}
 	client := outbound.New(outbound.IsPublic)
 	if cfg.FetchTitles {

@@ -39,9 +39,7 @@ func (a *App) NewServer(version string) (*Server, error) {
 	}
 	s := &Server{App: a, Pipeline: pipeline}
 	s.HTTP = handlers.New(handlers.Parts{
-		Config: a.Config, Log: a.Log, Clock: a.Clock, DB: a.DB,
-		Accounts: a.Accounts, Audit: a.Audit, Blocks: a.Blocks, Links: a.Links, Stats: a.Stats, Jobs: a.Jobs,
-		Campaigns: a.Campaigns, QR: a.QR,
+		Config: a.Config, Log: a.Log, Clock: a.Clock, DB: a.DB, Services: a.Services, Jobs: a.Jobs,
 		Resolver: &resolve.Resolver{
 			Cache: a.Cache, Links: a.Links, Recorder: pipeline.Recorder, Clock: a.Clock, Throttle: password.NewThrottle(a.Clock),
 			Agents: pipeline.Ingester.Enricher.Agents, Countries: pipeline.Ingester.Enricher.Countries,

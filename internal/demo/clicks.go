@@ -42,12 +42,13 @@ func click(ctx context.Context, a *app.App, random *rand.Rand, made []links.Link
 				At: moment(random, link.CreatedAt, now).UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, Code: link.Code,
 				UTM: destination.UTMQuery(link.URL), Visitor: traffic.Person(random),
 			}
+			hit.Variant = uint8(link.Options.VariantFor(link.ID, hit.Address.String(), hit.Agent))
 			hit.QR = hit.Referrer == "" && random.IntN(7) == 0
 		}
 		pipeline.Recorder.Record(&hit)
 		if random.IntN(14) == 0 {
 			bot := hit
-			bot.QR, bot.Visitor = false, traffic.Bot(random)
+			bot.QR, bot.Variant, bot.Visitor = false, 0, traffic.Bot(random)
 			pipeline.Recorder.Record(&bot)
 		}
 		if (i+1)%flushEvery == 0 || i+1 == count {

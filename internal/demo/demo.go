@@ -15,6 +15,7 @@ import (
 	"shorthop/models/access"
 	"shorthop/models/accounts"
 	"shorthop/models/links"
+	"shorthop/models/routing"
 )
 
 // Email is the sample data's owner, who is an admin.
@@ -33,8 +34,8 @@ var showcase = []struct{ alias, title, url string }{
 	{"jobs", "Open roles", "https://jobs.example.com/"},
 	{"podcast", "Podcast, episode 12: Packaging", "https://example.org/podcast/12?utm_source=podcast&utm_medium=audio&utm_campaign=season-two"},
 	{"", "", "https://docs.example.com/api/reference#authentication"},
-	{"survey", "Customer survey", "https://forms.example.net/s/customer-survey?utm_source=newsletter&utm_medium=email&utm_campaign=survey"},
-	{"webinar", "Webinar: Measuring what matters", "https://events.example.com/webinars/measuring?utm_source=linkedin&utm_medium=social&utm_campaign=webinar"},
+	{"survey", "Customer survey", "https://forms.example.net/s/customer-survey?utm_source=newsletter&utm_medium=email&utm_campaign=launch"},
+	{"webinar", "Webinar: Measuring what matters", "https://events.example.com/webinars/measuring?utm_source=linkedin&utm_medium=social&utm_campaign=launch"},
 	{"", "Case study: A bakery goes online", "https://example.com/customers/bakery"},
 	{"get-the-app", "Get the app", "https://example.com/download"},
 	{"launch", "Launch announcement", "https://blog.example.com/launch?utm_source=x&utm_medium=social&utm_campaign=launch"},
@@ -98,7 +99,14 @@ func makeLinks(ctx context.Context, a *app.App, owner access.Actor, count int, n
 func draft(age int) links.Draft {
 	if age <= len(showcase) {
 		sample := showcase[len(showcase)-age]
-		return links.Draft{URL: &sample.url, Alias: &sample.alias, Title: &sample.title, Tags: &[]string{[]string{"product", "", "events", ""}[age%4]}}
+		draft := links.Draft{URL: &sample.url, Alias: &sample.alias, Title: &sample.title, Tags: &[]string{[]string{"product", "", "events", ""}[age%4]}}
+		if strings.HasSuffix(sample.url, "utm_campaign=launch") {
+			draft.Campaign = new("Launch")
+		}
+		if sample.alias == "get-the-app" {
+			draft.Variants = &[]routing.Variant{{Place: routing.Place{URL: sample.url}, Weight: 60}, {Place: routing.Place{URL: sample.url + "/new"}, Weight: 40}}
+		}
+		return draft
 	}
 	topics := []string{"Newsletter", "Release notes", "Field report", "Recipe"}
 	topic := topics[age%len(topics)]

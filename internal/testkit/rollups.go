@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"fmt"
 	"maps"
 	"testing"
 
@@ -25,7 +26,11 @@ func CheckRollups(t testing.TB, tx *gorm.DB) (rows int) {
 		}
 		Must(t, tx.Raw("SELECT clicks, bots, tally FROM link_days WHERE link_id = ? AND day = ?", day.LinkID, day.Day).Scan(&stored).Error)
 		raw, rolled := clicks.Tally{}, clicks.Tally{}
-		Must(t, clicks.Each(clicks.InRange(tx, day.LinkID, day.Day*clicks.DayMillis, (day.Day+1)*clicks.DayMillis), raw.Add))
+		var all []clicks.Click
+		Must(t, tx.Raw("SELECT * FROM access_log WHERE link_id = ? AND day = ?", day.LinkID, day.Day).Scan(&all).Error)
+		for i := range all {
+			raw.Add(&all[i])
+		}
 		Must(t, clicks.EachCount(stored.Tally, func(key clicks.Key, count int64) { rolled[key] += count }))
 		if stored.Clicks != day.Clicks || stored.Bots != day.Bots || !maps.Equal(raw, rolled) {
 			t.Errorf("the rollup of %v has %d clicks and %d bots, and the log %d and %d\nrollup: %v\nlog: %v",
@@ -38,5 +43,20 @@ func CheckRollups(t testing.TB, tx *gorm.DB) (rows int) {
 	for _, total := range stored {
 		Equal(t, "a link's total clicks and bots", [2]int64{total.Clicks, total.Bots}, totals[total.LinkID])
 	}
+	Equal(t, "workspaces' rollups", fmt.Sprint(sumByWorkspace(t, tx, "workspace_days")), fmt.Sprint(sumByWorkspace(t, tx, "link_days")))
 	return rows
+}
+
+// sumByWorkspace adds up a table of rollups by workspace and day.
+func sumByWorkspace(t testing.TB, tx *gorm.DB, table string) map[string]int64 {
+	t.Helper()
+	var all []clicks.Rollup
+	Must(t, tx.Raw("SELECT workspace_id, day, clicks, bots, tally FROM "+table).Scan(&all).Error)
+	sums := map[string]int64{}
+	for _, r := range all {
+		sums[fmt.Sprint(r.WorkspaceID, r.Day, "clicks")] += r.Clicks
+		sums[fmt.Sprint(r.WorkspaceID, r.Day, "bots")] += r.Bots
+		Must(t, clicks.EachCount(r.Tally, func(key clicks.Key, count int64) { sums[fmt.Sprint(r.WorkspaceID, r.Day, key)] += count }))
+	}
+	return sums
 }

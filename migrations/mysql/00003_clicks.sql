@@ -1,4 +1,4 @@
--- access_log, link_days and link_totals shard by link_id. at_ms is Unix time
+-- access_log and the link_ tables shard by link_id. at_ms is Unix time
 -- in milliseconds, and day is the number of UTC days since 1970.
 -- +goose NO TRANSACTION
 -- +goose Up
@@ -28,16 +28,61 @@ CREATE TABLE IF NOT EXISTS access_log (
   visitor      BIGINT NOT NULL,
   bot          VARBINARY(16) NOT NULL,
   PRIMARY KEY (link_id, at_ms, id),
-  KEY access_log_by_day (day, workspace_id, at_ms)
+  KEY access_log_by_day (day, workspace_id, at_ms, id, visitor)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS link_days (
-  link_id BIGINT NOT NULL,
-  day     INT NOT NULL,
-  clicks  BIGINT NOT NULL,
-  bots    BIGINT NOT NULL,
-  tally   MEDIUMBLOB NOT NULL,
+  link_id      BIGINT NOT NULL,
+  day          INT NOT NULL,
+  workspace_id BIGINT NOT NULL,
+  clicks       BIGINT NOT NULL,
+  bots         BIGINT NOT NULL,
+  tally        MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (link_id, day),
+  KEY link_days_by_workspace (workspace_id, day, link_id)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS link_digests (
+  link_id  BIGINT NOT NULL,
+  day      INT NOT NULL,
+  clicks   BIGINT NOT NULL,
+  until_ms BIGINT NOT NULL,
+  visitors BIGINT NOT NULL,
+  sketch   MEDIUMBLOB NOT NULL,
   PRIMARY KEY (link_id, day)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS workspace_days (
+  workspace_id BIGINT NOT NULL,
+  day          INT NOT NULL,
+  clicks       BIGINT NOT NULL,
+  bots         BIGINT NOT NULL,
+  undigested   BOOLEAN NOT NULL,
+  tally        MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (workspace_id, day),
+  KEY workspace_days_undigested (undigested, workspace_id, day)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS workspace_digests (
+  workspace_id BIGINT NOT NULL,
+  day          INT NOT NULL,
+  clicks       BIGINT NOT NULL,
+  until_ms     BIGINT NOT NULL,
+  visitors     BIGINT NOT NULL,
+  links        MEDIUMBLOB NOT NULL,
+  sketch       MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (workspace_id, day)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS shared_reports (
+  id           BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  workspace_id BIGINT NOT NULL,
+  token        VARBINARY(32) NOT NULL,
+  name         VARCHAR(100) NOT NULL,
+  query        TEXT NOT NULL,
+  created_at   DATETIME(3) NOT NULL,
+  UNIQUE KEY shared_reports_by_token (token),
+  KEY shared_reports_by_workspace (workspace_id)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS link_totals (

@@ -27,16 +27,61 @@ CREATE TABLE access_log (
   bot          TEXT NOT NULL,
   PRIMARY KEY (link_id, at_ms, id)
 ) WITHOUT ROWID;
-CREATE INDEX access_log_by_day ON access_log (day, workspace_id, at_ms);
+CREATE INDEX access_log_by_day ON access_log (day, workspace_id, at_ms, id, visitor);
 
 CREATE TABLE link_days (
-  link_id INTEGER NOT NULL,
-  day     INTEGER NOT NULL,
-  clicks  INTEGER NOT NULL,
-  bots    INTEGER NOT NULL,
-  tally   BLOB NOT NULL,
+  link_id      INTEGER NOT NULL,
+  day          INTEGER NOT NULL,
+  workspace_id INTEGER NOT NULL,
+  clicks       INTEGER NOT NULL,
+  bots         INTEGER NOT NULL,
+  tally        BLOB NOT NULL,
   PRIMARY KEY (link_id, day)
 );
+CREATE INDEX link_days_by_workspace ON link_days (workspace_id, day, link_id);
+
+CREATE TABLE link_digests (
+  link_id  INTEGER NOT NULL,
+  day      INTEGER NOT NULL,
+  clicks   INTEGER NOT NULL,
+  until_ms INTEGER NOT NULL,
+  visitors INTEGER NOT NULL,
+  sketch   BLOB NOT NULL,
+  PRIMARY KEY (link_id, day)
+);
+
+CREATE TABLE workspace_days (
+  workspace_id INTEGER NOT NULL,
+  day          INTEGER NOT NULL,
+  clicks       INTEGER NOT NULL,
+  bots         INTEGER NOT NULL,
+  undigested   BOOLEAN NOT NULL,
+  tally        BLOB NOT NULL,
+  PRIMARY KEY (workspace_id, day)
+);
+CREATE INDEX workspace_days_undigested ON workspace_days (undigested, workspace_id, day);
+
+CREATE TABLE workspace_digests (
+  workspace_id INTEGER NOT NULL,
+  day          INTEGER NOT NULL,
+  clicks       INTEGER NOT NULL,
+  until_ms     INTEGER NOT NULL,
+  visitors     INTEGER NOT NULL,
+  links        BLOB NOT NULL,
+  sketch       BLOB NOT NULL,
+  PRIMARY KEY (workspace_id, day)
+);
+
+CREATE TABLE shared_reports (
+  id           INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+  workspace_id INTEGER NOT NULL,
+  token        TEXT NOT NULL,
+  name         TEXT NOT NULL,
+  query        TEXT NOT NULL,
+  created_at   DATETIME NOT NULL
+);
+CREATE UNIQUE INDEX shared_reports_by_token ON shared_reports (token);
+CREATE INDEX shared_reports_by_workspace ON shared_reports (workspace_id);
 
 CREATE TABLE link_totals (
   link_id INTEGER NOT NULL PRIMARY KEY,

@@ -10,8 +10,12 @@ import (
 // Role is a member's standing in a workspace.
 type Role string
 
-// Owner may do everything in a workspace.
-const Owner Role = "owner"
+// The roles. A viewer reads, an editor also changes links, and an owner also manages the workspace.
+const (
+	Viewer Role = "viewer"
+	Editor Role = "editor"
+	Owner  Role = "owner"
+)
 
 // Actor is who an operation runs for. The zero value is a stranger.
 type Actor struct {
@@ -37,6 +41,17 @@ func (a Actor) RequireMember() error {
 		return fault.New(fault.Unauthenticated, "unauthenticated", "Sign in first.")
 	}
 	return nil
+}
+
+// CanEdit reports whether the actor may change the workspace's links.
+func (a Actor) CanEdit() bool { return a.Role == Editor || a.Role == Owner }
+
+// RequireEditor refuses anyone who may not.
+func (a Actor) RequireEditor() error {
+	if err := a.RequireMember(); err != nil || a.CanEdit() {
+		return err
+	}
+	return fault.New(fault.Forbidden, "forbidden", "You can only read this workspace.")
 }
 
 // RequireAdmin refuses anyone who does not administer the instance.

@@ -36,7 +36,7 @@ type Click struct {
 	UTMContent  string
 	Variant     int64
 	QR          bool
-	Visitor     int64
+	Visitor     int64  // 0 for a bot
 	Bot         string // empty for a person
 }
 

@@ -67,7 +67,9 @@ func (e *Enricher) enrich(ctx context.Context, records []spool.Record) ([]Click,
 				return nil, err
 			}
 		}
-		click.ID, click.Visitor = record.ID, visitorHash(salts[click.Day()], &click, hit.Address)
+		if click.ID = record.ID; click.Bot == "" {
+			click.Visitor = visitorHash(salts[click.Day()], &click, hit.Address)
+		}
 		if !e.storedAgents[click.AgentID] {
 			newAgents[click.AgentID] = hit.Agent
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"gorm.io/gorm"
+
 	"shorthop/internal/database"
 )
 
@@ -12,13 +14,52 @@ func EraseRaw(ctx context.Context, db *database.DB, linkIDs []int64) (int64, err
 	return db.DeleteAll(ctx, "access_log", "link_id, at_ms, id", "link_id IN ?", database.Numbers(linkIDs))
 }
 
-// EraseRollups removes the links' rollups, in batches.
+// EraseRollups removes the links' rollups, and their share of their workspaces', in batches.
 func EraseRollups(ctx context.Context, db *database.DB, linkIDs []int64) error {
-	if _, err := db.DeleteAll(ctx, "link_days", "link_id, day", "link_id IN ?", database.Numbers(linkIDs)); err != nil {
+	for more := len(linkIDs) > 0; more; {
+		err := db.Write(ctx, func(tx *gorm.DB) (err error) {
+			more, err = eraseSomeDays(tx, linkIDs)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := db.DeleteAll(ctx, "link_digests", "link_id, day", "link_id IN ?", database.Numbers(linkIDs)); err != nil {
 		return err
 	}
 	_, err := db.DeleteAll(ctx, "link_totals", "link_id", "link_id IN ?", database.Numbers(linkIDs))
 	return err
+}
+
+func eraseSomeDays(tx *gorm.DB, linkIDs []int64) (more bool, err error) {
+	of := func(table string) *gorm.DB { return tx.Table(table).Where("link_id IN ?", database.Numbers(linkIDs)) }
+	if err := database.Locked(of("link_totals")).Order("link_id").Pluck("link_id", new([]int64)).Error; err != nil {
+		return false, err
+	}
+	var last Rollup
+	workspaces := workspaceChanges{}
+	err = eachRollup(of("link_days").Order("link_id, day").Limit(database.BatchSize), "link_id", func(r Rollup) error {
+		last = r
+		tally := workspaces.add(r.WorkspaceID, r.Day, -r.Clicks, -r.Bots)
+		_ = EachCount(r.Tally, func(key Key, count int64) { tally[key] -= count }) // a damaged one must not keep a link's data from going
+		return nil
+	})
+	if err != nil || len(workspaces) == 0 {
+		return false, err
+	}
+	if err := of("link_days").Where("(link_id < ? OR (link_id = ? AND day <= ?))", last.LinkID, last.LinkID, last.Day).Delete(nil).Error; err != nil {
+		return false, err
+	}
+	if err := workspaces.store(tx); err != nil {
+		return false, err
+	}
+	for at := range workspaces {
+		if err := at.forgetDigest(tx); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // PruneSalts forgets the salts of the days before yesterday. Yesterday's stays

@@ -41,7 +41,7 @@ func TestATallyStaysBoundedAndLosesNoCount(t *testing.T) {
 			tally.Add(&Click{AtMs: 1, Country: "DE", Referrer: fmt.Sprintf("%d-%d.example", batch, i)})
 		}
 		var err error
-		if stored, err = tally.mergeInto(string(stored)); err != nil {
+		if stored, err = tally.mergeInto(string(stored), MaxValues, nil); err != nil {
 			t.Fatal(err)
 		}
 	}

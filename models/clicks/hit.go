@@ -2,8 +2,9 @@
 //
 // access_log is the truth. A click, its share of the rollups and the spool's
 // checkpoint commit together, so a replay counts nothing twice. Only the spool
-// holds a full client address. The package alone writes access_log, link_days,
-// link_totals, user_agents, visitor_salts and spool_checkpoints.
+// holds a full client address. The package alone writes access_log, the
+// rollups (link_totals, link_days, workspace_days), their digests, user_agents,
+// visitor_salts and spool_checkpoints.
 package clicks
 
 import (

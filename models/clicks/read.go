@@ -1,6 +1,14 @@
 package clicks
 
 import (
+	"database/sql"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
 	"gorm.io/gorm"
 
 	"shorthop/internal/database"
@@ -20,58 +28,177 @@ func Totals(tx *gorm.DB, linkIDs []int64) (map[int64]int64, error) {
 	return totals, err
 }
 
-// InRange starts a query on a link's clicks from one instant up to another.
-func InRange(tx *gorm.DB, linkID, fromMs, untilMs int64) *gorm.DB {
-	return tx.Model(&Click{}).Where("link_id = ? AND at_ms >= ? AND at_ms < ?", linkID, fromMs, untilMs)
+// Scope is whose clicks to read: a whole workspace's, or those of some of its links.
+type Scope struct {
+	WorkspaceID int64
+	Whole       bool
+	LinkIDs     []int64
 }
 
-// Each streams the clicks that query finds, with the fields that a Tally counts.
-func Each(query *gorm.DB, visit func(*Click)) error {
-	rows, err := query.Select("at_ms, country, device, os, browser, language, referrer, source, " +
-		"utm_source, utm_medium, utm_campaign, utm_term, utm_content, variant, qr, bot").Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	var c Click
-	fields := []any{
-		&c.AtMs, &c.Country, &c.Device, &c.OS, &c.Browser, &c.Language, &c.Referrer, &c.Source,
-		&c.UTMSource, &c.UTMMedium, &c.UTMCampaign, &c.UTMTerm, &c.UTMContent, &c.Variant, &c.QR, &c.Bot,
-	}
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return err
+// OfLink is the scope of one link.
+func OfLink(id int64) Scope { return Scope{LinkIDs: []int64{id}} }
+
+// Parts splits a scope of many links, so that each part fits a statement.
+func (s Scope) Parts() iter.Seq[Scope] {
+	return func(yield func(Scope) bool) {
+		if s.Whole {
+			yield(s)
+			return
 		}
-		visit(&c)
+		for ids := range slices.Chunk(s.LinkIDs, database.BatchSize) {
+			if !yield(Scope{WorkspaceID: s.WorkspaceID, LinkIDs: ids}) {
+				return
+			}
+		}
 	}
-	return rows.Err()
 }
 
-// Rollup is one link's UTC day.
+// Raw starts a query on the scope's rows of access_log, from one instant up to another.
+func (s Scope) Raw(tx *gorm.DB, fromMs, untilMs int64) *gorm.DB {
+	query := tx.Model(&Click{}).Where("at_ms >= ? AND at_ms < ?", fromMs, untilMs)
+	if !s.Whole {
+		query = query.Where("link_id IN ?", database.Numbers(s.LinkIDs))
+	}
+	if !s.Whole && len(s.LinkIDs) <= database.BatchSize {
+		return query
+	}
+	// The index leads with the day, so each is named.
+	var days []int64
+	for day := fromMs / DayMillis; day*DayMillis < untilMs; day++ {
+		days = append(days, day)
+	}
+	return query.Where("day IN ? AND workspace_id = ?", database.Numbers(days), s.WorkspaceID)
+}
+
+// Rollup is a link's UTC day, or a workspace's, whose LinkID is 0.
 type Rollup struct {
-	LinkID, Day int64
-	Tally       string // read it with EachCount
+	WorkspaceID, LinkID, Day int64
+	Clicks, Bots             int64
+	Tally                    string // read it with EachCount
 }
 
-// EachRollup streams a link's rollups from one day to another, both included.
-func EachRollup(tx *gorm.DB, linkID, firstDay, lastDay int64, visit func(Rollup) error) error {
-	return eachDay(tx.Table("link_days").Where("link_id = ? AND day BETWEEN ? AND ?", linkID, firstDay, lastDay), visit)
-}
-
-func eachDay(query *gorm.DB, visit func(Rollup) error) error {
-	rows, err := query.Select("link_id, day, tally").Rows()
-	if err != nil {
-		return err
+func (s Scope) rollups(tx *gorm.DB, firstDay, lastDay int64) (query *gorm.DB, linkColumn string) {
+	query = tx.Where("day BETWEEN ? AND ?", firstDay, lastDay)
+	if s.Whole {
+		return query.Table("workspace_days").Where("workspace_id = ?", s.WorkspaceID), "0"
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var rollup Rollup
-		if err := rows.Scan(&rollup.LinkID, &rollup.Day, &rollup.Tally); err != nil {
-			return err
-		}
-		if err := visit(rollup); err != nil {
+	return query.Table("link_days").Where("link_id IN ?", database.Numbers(s.LinkIDs)), "link_id"
+}
+
+// EachRollup streams the scope's rollups from one day to another, both included.
+func (s Scope) EachRollup(tx *gorm.DB, firstDay, lastDay int64, visit func(Rollup) error) error {
+	for part := range s.Parts() {
+		query, linkColumn := part.rollups(tx, firstDay, lastDay)
+		if err := eachRollup(query, linkColumn, visit); err != nil {
 			return err
 		}
 	}
-	return rows.Err()
+	return nil
+}
+
+// RowsByDay counts the scope's clicks and bots' hits on each day that has any.
+func (s Scope) RowsByDay(tx *gorm.DB, firstDay, lastDay int64) (map[int64]int64, error) {
+	byDay := map[int64]int64{}
+	for part := range s.Parts() {
+		var day, count int64
+		query, _ := part.rollups(tx, firstDay, lastDay)
+		err := database.Each(query.Select("day, SUM(clicks + bots)").Group("day"), []any{&day, &count}, func() error {
+			byDay[day] += count
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return byDay, nil
+}
+
+func eachRollup(query *gorm.DB, linkColumn string, visit func(Rollup) error) error {
+	var r Rollup
+	fields := []any{&r.WorkspaceID, &r.LinkID, &r.Day, &r.Clicks, &r.Bots, &r.Tally}
+	return database.Each(query.Select("workspace_id, "+linkColumn+", day, clicks, bots, tally"), fields, func() error { return visit(r) })
+}
+
+// maxKinds is how many different clicks Sift counts before it hands them on.
+const maxKinds = 10_000
+
+// Sift streams the rows that query finds. each gets every one. alike, unless
+// nil, gets each distinct set of traits with how many clicks have it: most
+// clicks are like others, so that costs far less than counting them one by one.
+func Sift(query *gorm.DB, each func(*Click), alike func(c *Click, count int64)) error {
+	type kind struct {
+		Click
+		count int64
+	}
+	var (
+		at, link, visitor int64
+		packed            sql.RawBytes
+		kinds             = map[string]*kind{}
+	)
+	flush := func() {
+		for _, k := range kinds {
+			if alike != nil {
+				alike(&k.Click, k.count)
+			}
+		}
+		clear(kinds)
+	}
+	// One column travels and parses faster than fifteen. No stored value holds a tab.
+	traits := "qr, variant, bot"
+	if alike != nil {
+		traits += ", country, device, os, browser, language, referrer, source, utm_source, utm_medium, utm_campaign, utm_term, utm_content"
+	}
+	query = query.Select("at_ms, link_id, visitor, CONCAT_WS(CHAR(9), " + traits + ")")
+	err := database.Each(query, []any{&at, &link, &visitor, &packed}, func() error {
+		k := kinds[string(packed)]
+		if k == nil {
+			if len(kinds) == maxKinds {
+				flush()
+			}
+			k = &kind{}
+			if err := k.unpack(string(packed)); err != nil {
+				return err
+			}
+			kinds[string(packed)] = k
+		}
+		k.AtMs, k.LinkID, k.Visitor = at, link, visitor
+		k.count++
+		each(&k.Click)
+		return nil
+	})
+	flush()
+	return err
+}
+
+func (c *Click) unpack(packed string) (err error) {
+	var qr, variant string
+	fields := []*string{
+		&qr, &variant, &c.Bot, &c.Country, &c.Device, &c.OS, &c.Browser, &c.Language, &c.Referrer, &c.Source,
+		&c.UTMSource, &c.UTMMedium, &c.UTMCampaign, &c.UTMTerm, &c.UTMContent,
+	}
+	for i, value := range strings.SplitN(packed, "\t", len(fields)) {
+		*fields[i] = value
+	}
+	c.QR = qr == "1"
+	if c.Variant, err = strconv.ParseInt(variant, 10, 64); err != nil {
+		return fmt.Errorf("read a click's variant: %w", err)
+	}
+	return nil
+}
+
+// Agents returns the user agents of clicks, by id.
+func Agents(tx *gorm.DB, all []Click) (map[int64]string, error) {
+	agents := map[int64]string{}
+	for _, click := range all {
+		agents[click.AgentID] = ""
+	}
+	var (
+		id    int64
+		agent string
+	)
+	query := tx.Table("user_agents").Select("id, agent").Where("id IN ?", database.Numbers(slices.Collect(maps.Keys(agents))))
+	return agents, database.Each(query, []any{&id, &agent}, func() error {
+		agents[id] = agent
+		return nil
+	})
 }

@@ -35,12 +35,13 @@ func store(tx *gorm.DB, clicks []Click) error {
 			return err
 		}
 	}
+	workspaces := workspaceChanges{}
 	for days := range slices.Chunk(splitByLinkDay(clicks), database.BatchSize) {
-		if err := rollUp(tx, days); err != nil {
+		if err := rollUp(tx, days, workspaces); err != nil {
 			return err
 		}
 	}
-	return nil
+	return workspaces.store(tx)
 }
 
 func splitByLinkDay(clicks []Click) []linkDay {
@@ -64,17 +65,26 @@ func (d *linkDay) counts() (people, bots int64) {
 	return int64(len(d.clicks)) - bots, bots
 }
 
-func rollUp(tx *gorm.DB, days []linkDay) error {
-	counted := []string{"clicks", "bots"}
-	values := make([]any, 0, 5*len(days))
+// addTotals adds rows of link, clicks and bots. A link's total is also the lock
+// on its days: one that has no row yet could not be locked itself.
+func addTotals(tx *gorm.DB, values ...any) error {
+	return database.Bulk{Table: "link_totals", Columns: []string{"link_id", "clicks", "bots"}, Key: []string{"link_id"}, Add: []string{"clicks", "bots"}}.Exec(tx, values)
+}
+
+func linkDaysUpsert() database.Bulk {
+	return database.Bulk{
+		Table: "link_days", Columns: []string{"link_id", "day", "workspace_id", "clicks", "bots", "tally"},
+		Key: []string{"link_id", "day"}, Add: []string{"clicks", "bots"}, Set: []string{"tally"},
+	}
+}
+
+func rollUp(tx *gorm.DB, days []linkDay, workspaces workspaceChanges) error {
+	values := make([]any, 0, 6*len(days))
 	for i := range days {
 		people, bots := days[i].counts()
 		values = append(values, days[i].link, people, bots)
 	}
-	// This goes first, because a link's total is also the lock on its tallies:
-	// a day that has no row yet could not be locked itself.
-	totals := database.Bulk{Table: "link_totals", Columns: []string{"link_id", "clicks", "bots"}, Key: []string{"link_id"}, Add: counted}
-	if err := totals.Exec(tx, values); err != nil {
+	if err := addTotals(tx, values...); err != nil {
 		return err
 	}
 	if err := readTallies(tx, days); err != nil {
@@ -83,35 +93,31 @@ func rollUp(tx *gorm.DB, days []linkDay) error {
 	values = values[:0]
 	tally := Tally{}
 	for i := range days {
-		merged, err := days[i].merge(tx, tally)
+		day, workspaceID := &days[i], days[i].clicks[0].WorkspaceID
+		people, bots := day.counts()
+		merged, err := day.merge(tx, tally, workspaces.add(workspaceID, day.day, people, bots))
 		if err != nil {
 			return err
 		}
-		people, bots := days[i].counts()
-		values = append(values, days[i].link, days[i].day, people, bots, merged)
+		values = append(values, day.link, day.day, workspaceID, people, bots, merged)
 	}
-	return database.Bulk{
-		Table: "link_days", Columns: []string{"link_id", "day", "clicks", "bots", "tally"},
-		Key: []string{"link_id", "day"}, Add: counted, Set: []string{"tally"},
-	}.Exec(tx, values)
+	return linkDaysUpsert().Exec(tx, values)
 }
 
-// merge returns the day's new tally. scratch saves making a map for each day.
-func (d *linkDay) merge(tx *gorm.DB, scratch Tally) ([]byte, error) {
+// merge returns the day's new tally, and adds the difference to workspace.
+// scratch saves making a map for each day.
+func (d *linkDay) merge(tx *gorm.DB, scratch, workspace Tally) ([]byte, error) {
 	clear(scratch)
 	for i := range d.clicks {
 		scratch.Add(&d.clicks[i])
 	}
-	merged, err := scratch.mergeInto(d.stored)
-	if !errors.Is(err, errBadTally) {
+	merged, err := scratch.mergeInto(d.stored, MaxValues, workspace)
+	if !errors.Is(err, ErrDamaged) {
 		return merged, err
 	}
 	// A damaged rollup must not hold up every other click. The log already has the new ones.
-	clear(scratch)
-	if err := Each(InRange(tx, d.link, d.day*DayMillis, (d.day+1)*DayMillis), scratch.Add); err != nil {
-		return nil, err
-	}
-	return scratch.mergeInto("")
+	recounted, err := recountLinkDay(tx, d.link, d.day)
+	return []byte(recounted.Tally), err
 }
 
 func readTallies(tx *gorm.DB, days []linkDay) error {
@@ -128,7 +134,7 @@ func readTallies(tx *gorm.DB, days []linkDay) error {
 			linkIDs = append(linkIDs, link)
 		}
 		query := tx.Table("link_days").Where("day = ? AND link_id IN ?", day, database.Numbers(linkIDs))
-		err := eachDay(query, func(rollup Rollup) error {
+		err := eachRollup(query, "link_id", func(rollup Rollup) error {
 			byLink[rollup.LinkID].stored = rollup.Tally
 			return nil
 		})
@@ -146,7 +152,7 @@ func withoutStored(tx *gorm.DB, clicks []Click) ([]Click, error) {
 	for _, day := range splitByLinkDay(clicks) {
 		var ids []int64
 		first, last := day.clicks[0].AtMs, day.clicks[len(day.clicks)-1].AtMs
-		if err := InRange(tx, day.link, first, last+1).Order("id").Pluck("id", &ids).Error; err != nil {
+		if err := OfLink(day.link).Raw(tx, first, last+1).Order("id").Pluck("id", &ids).Error; err != nil {
 			return nil, err
 		}
 		for _, click := range day.clicks {

@@ -34,13 +34,16 @@ const (
 	Variant
 	BotKind
 	PreviewedIn
-	dimensionEnd
+	// Dimensions is one more than the last.
+	Dimensions
 )
 
 const (
 	// MaxValues is how many distinct values one dimension keeps for one link
 	// and day. Visitors choose referrers and UTM values, so there must be a limit.
 	MaxValues = 250
+	// maxWorkspaceValues is the same for a workspace's day.
+	maxWorkspaceValues = 1000
 	// Overflow stands for the values that came after the first MaxValues. No
 	// real value has a control character.
 	Overflow = "\x00"
@@ -48,7 +51,8 @@ const (
 	tallyVersion = 1
 )
 
-var errBadTally = errors.New("a stored rollup is damaged")
+// ErrDamaged means that a stored tally cannot be read.
+var ErrDamaged = errors.New("a stored rollup is damaged; the job rebuild-rollups repairs it")
 
 // Key is one value of one dimension.
 type Key struct {
@@ -66,21 +70,31 @@ type Tally map[Key]int64
 
 // Add counts one click.
 func (t Tally) Add(c *Click) {
+	t.addTime(c)
+	c.EachTrait(func(key Key) { t[key]++ })
+}
+
+func (t Tally) addTime(c *Click) {
 	quarter := string(rune(c.AtMs % DayMillis / QuarterMillis))
 	if c.Bot != "" {
 		t[Key{BotsAt, quarter}]++
-		t[Key{BotKind, c.Bot}]++
-		if c.Bot == visitor.Preview {
-			t[Key{PreviewedIn, c.Source}]++
+		return
+	}
+	if t[Key{ClicksAt, quarter}]++; c.QR {
+		t[Key{ScansAt, quarter}]++
+	}
+}
+
+// EachTrait visits the keys under which a click counts, but for those of its time.
+func (c *Click) EachTrait(visit func(Key)) {
+	if c.Bot != "" {
+		if visit(Key{BotKind, c.Bot}); c.Bot == visitor.Preview && c.Source != "" {
+			visit(Key{PreviewedIn, c.Source})
 		}
 		return
 	}
-	t[Key{ClicksAt, quarter}]++
-	if c.QR {
-		t[Key{ScansAt, quarter}]++
-	}
 	if c.Variant != 0 {
-		t[Key{Variant, strconv.FormatInt(c.Variant, 10)}]++
+		visit(Key{Variant, strconv.FormatInt(c.Variant, 10)})
 	}
 	for _, key := range [...]Key{
 		{Country, c.Country}, {Device, c.Device}, {OS, c.OS}, {Browser, c.Browser}, {Language, c.Language},
@@ -88,7 +102,7 @@ func (t Tally) Add(c *Click) {
 		{UTMCampaign, c.UTMCampaign}, {UTMTerm, c.UTMTerm}, {UTMContent, c.UTMContent},
 	} {
 		if key.Value != "" {
-			t[key]++
+			visit(key)
 		}
 	}
 }
@@ -105,17 +119,17 @@ func EachCount(stored string, visit func(Key, int64)) error {
 		return nil
 	}
 	if stored[0] != tallyVersion {
-		return errBadTally
+		return ErrDamaged
 	}
 	for rest := stored[1:]; rest != ""; {
 		if len(rest) < 3 || len(rest) < 3+int(rest[1]) {
-			return errBadTally
+			return ErrDamaged
 		}
 		end := 2 + int(rest[1])
 		key := Key{Dimension(rest[0]), rest[2:end]}
 		count, size := binary.Uvarint([]byte(rest[end:min(len(rest), end+binary.MaxVarintLen64)]))
-		if size <= 0 || key.Dimension == 0 || key.Dimension >= dimensionEnd || key.Value == "" {
-			return errBadTally
+		if size <= 0 || key.Dimension == 0 || key.Dimension >= Dimensions || key.Value == "" {
+			return ErrDamaged
 		}
 		visit(key, int64(count))
 		rest = rest[end+size:]
@@ -123,31 +137,39 @@ func EachCount(stored string, visit func(Key, int64)) error {
 	return nil
 }
 
-// mergeInto returns stored with t added, and uses t up.
-func (t Tally) mergeInto(stored string) ([]byte, error) {
+// mergeInto returns stored with t added, and uses t up. A dimension keeps limit
+// values. added, unless nil, gets t's counts under the keys that they went to.
+// A negative count takes away, from the overflow where its value is not listed.
+func (t Tally) mergeInto(stored string, limit int, added Tally) ([]byte, error) {
 	merged := append(make([]byte, 0, len(stored)+16*len(t)), tallyVersion)
-	var values, overflow [dimensionEnd]int64
+	var (
+		values   [Dimensions]int
+		overflow [Dimensions]int64
+	)
 	write := func(key Key, count int64) {
 		merged = append(append(merged, byte(key.Dimension), byte(len(key.Value))), key.Value...)
 		merged = binary.AppendUvarint(merged, uint64(count))
 	}
-	keep := func(key Key, count int64) {
-		if !key.IsTime() && (key.Value == Overflow || values[key.Dimension] == MaxValues) {
+	keep := func(key Key, count, more int64) {
+		if count += more; !key.IsTime() && (key.Value == Overflow || values[key.Dimension] == limit || count < 0) {
 			overflow[key.Dimension] += count
-			return
+			key.Value = Overflow
+		} else if count > 0 {
+			values[key.Dimension]++
+			write(key, count)
 		}
-		values[key.Dimension]++
-		write(key, count)
+		if added != nil && more != 0 {
+			added[key] += more
+		}
 	}
 	err := EachCount(stored, func(key Key, count int64) {
-		if more, found := t[key]; found {
-			count += more
+		more, found := t[key]
+		if keep(key, count, more); found {
 			delete(t, key)
 		}
-		keep(key, count)
 	})
-	for key, count := range t {
-		keep(key, count)
+	for key, more := range t {
+		keep(key, 0, more)
 	}
 	for dimension, count := range overflow {
 		if count > 0 {
@@ -155,4 +177,10 @@ func (t Tally) mergeInto(stored string) ([]byte, error) {
 		}
 	}
 	return merged, err
+}
+
+// decode reads a stored tally.
+func decode(stored string) (Tally, error) {
+	t := Tally{}
+	return t, EachCount(stored, func(key Key, count int64) { t[key] += count })
 }

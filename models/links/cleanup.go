@@ -29,6 +29,10 @@ func (s *Service) CleanUp(ctx context.Context) (Cleaned, error) {
 		if err != nil || len(deleted)+len(expired) == 0 {
 			return cleaned, err
 		}
+		// An expired link's visitors can be counted only while it has its raw clicks.
+		if _, err := clicks.StoreDigests(ctx, s.DB, s.Clock.Now()); err != nil {
+			return cleaned, err
+		}
 		erased, err := clicks.EraseRaw(ctx, s.DB, append(deleted, expired...))
 		if cleaned.Clicks += erased; err != nil {
 			return cleaned, err

@@ -76,6 +76,18 @@ func labelled(tx *gorm.DB, actor access.Actor, kind LabelKind, label string) *go
 	return labelsOf(tx, actor, kind).Where("label = ?", label).Select("link_id")
 }
 
+// Labelled returns the ids of up to limit links with a tag, a campaign or both.
+func (s *Service) Labelled(ctx context.Context, actor access.Actor, tag, campaign string, limit int) (ids []int64, err error) {
+	query := labelled(s.DB.Read(ctx), actor, Campaign, campaign)
+	if byTag := labelled(s.DB.Read(ctx), actor, Tag, tag); campaign == "" {
+		query = byTag
+	} else if tag != "" {
+		query = query.Where("link_id IN (?)", byTag)
+	}
+	err = query.Order("link_id").Limit(limit).Scan(&ids).Error
+	return ids, err
+}
+
 // LabelNames lists the workspace's tags or campaigns by name.
 func (s *Service) LabelNames(ctx context.Context, actor access.Actor, kind LabelKind) ([]string, error) {
 	if err := actor.RequireMember(); err != nil {

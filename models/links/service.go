@@ -3,6 +3,7 @@ package links
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -81,6 +82,35 @@ func (s *Service) ByCode(ctx context.Context, actor access.Actor, code string) (
 		}
 	}
 	return s.Get(ctx, actor, id)
+}
+
+// ByAddress is ByCode for a code or a whole short URL, as someone types it.
+func (s *Service) ByAddress(ctx context.Context, actor access.Actor, address string) (Link, error) {
+	return s.ByCode(ctx, actor, strings.Trim(s.codeIn(address), "/"))
+}
+
+// Name is what a report calls a link.
+type Name struct {
+	Code, Title, ShortURL string
+}
+
+// Path is the short link without its domain.
+func (n Name) Path() string {
+	if n.Code == "" {
+		return "A removed link"
+	}
+	return "/" + n.Code
+}
+
+// Names returns those of the workspace's links among ids.
+func (s *Service) Names(ctx context.Context, actor access.Actor, ids []int64) (map[int64]Name, error) {
+	var link Link
+	names := map[int64]Name{}
+	query := ownedBy(s.DB.Read(ctx), actor).Select("id, code, title").Where("id IN ?", database.Numbers(ids))
+	return names, database.Each(query, []any{&link.ID, &link.Code, &link.Title}, func() error {
+		names[link.ID] = Name{Code: link.Code, Title: link.Title, ShortURL: s.Base.Text + "/" + link.Code}
+		return nil
+	})
 }
 
 // describe fills in the fields that are not stored.

@@ -1,12 +1,17 @@
 package stats
 
 import (
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/visitor"
 	"shorthop/models/clicks"
 	"shorthop/models/fault"
+	"shorthop/models/routing"
 	"shorthop/models/text"
 )
 
@@ -35,52 +40,73 @@ func Facets() []Facet {
 		{"utmCampaign", clicks.UTMCampaign, "utm_campaign"},
 		{"utmTerm", clicks.UTMTerm, "utm_term"},
 		{"utmContent", clicks.UTMContent, "utm_content"},
+		{"variant", clicks.Variant, "variant"},
 	}
+}
+
+// FacetOf is the parameter that narrows a report to one of a dimension's values.
+func FacetOf(dimension clicks.Dimension) Facet {
+	if dimension == clicks.PreviewedIn {
+		dimension = clicks.Source
+	}
+	for _, facet := range Facets() {
+		if facet.Dimension == dimension {
+			return facet
+		}
+	}
+	return Facet{Name: "link", Dimension: ByLink}
 }
 
 // Filters holds the wanted value by facet name.
 type Filters map[string]string
 
-// FiltersFrom collects the filters among a request's parameters.
-func FiltersFrom(parameter func(name string) string) Filters {
-	filters := Filters{}
+// check returns each value in the spelling in which it is stored.
+func (f Filters) check() (Filters, error) {
+	checked := Filters{}
 	for _, facet := range Facets() {
-		if value := parameter(facet.Name); value != "" {
-			filters[facet.Name] = value
+		value, err := text.Line(facet.Name, f[facet.Name], 128)
+		if err == nil && value != "" && value != None {
+			value, err = facet.spell(value)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if value != "" {
+			checked[facet.Name] = value
 		}
 	}
-	return filters
+	return checked, nil
 }
 
-// check puts each value in the spelling in which it is stored.
-func (f Filters) check() error {
-	for _, facet := range Facets() {
-		if f[facet.Name] == "" || f[facet.Name] == None {
-			continue
+func (f Facet) spell(value string) (string, error) {
+	switch f.Dimension {
+	case clicks.Country:
+		if value = strings.ToUpper(value); len(value) != 2 || strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
+			return "", fault.At(f.Name, "invalid_filter", "A country is a two-letter code, such as DE.")
 		}
-		value, err := text.Line(facet.Name, f[facet.Name], 128)
-		if err != nil {
-			return err
+	case clicks.Device:
+		if value = strings.ToLower(value); visitor.Devices[value] == "" {
+			return "", fault.At(f.Name, "invalid_filter", "The devices are %s.", strings.Join(slices.Sorted(maps.Keys(visitor.Devices)), ", "))
 		}
-		switch facet.Dimension {
-		case clicks.Country:
-			if value = strings.ToUpper(value); len(value) != 2 || strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
-				return fault.At(facet.Name, "invalid_filter", "A country is a two-letter code, such as DE.")
-			}
-		case clicks.Referrer, clicks.Device, clicks.OS, clicks.Language:
-			value = strings.ToLower(value)
-		default:
+	case clicks.Variant:
+		if number, err := strconv.Atoi(value); err != nil || number < 1 || number > routing.MaxVariants || strconv.Itoa(number) != value {
+			return "", fault.At(f.Name, "invalid_filter", "A variant is its position, from 1 to %d.", routing.MaxVariants)
 		}
-		f[facet.Name] = value
+	case clicks.Referrer, clicks.OS, clicks.Language:
+		value = strings.ToLower(value)
+	default:
 	}
-	return nil
+	return value, nil
 }
 
 func (f Filters) narrow(query *gorm.DB) *gorm.DB {
 	for _, facet := range Facets() {
-		if value := f[facet.Name]; value == None {
+		switch value := f[facet.Name]; {
+		case value == None && facet.Dimension == clicks.Variant:
+			query = query.Where("variant = 0")
+		case value == None:
 			query = query.Where(facet.column + " = ''")
-		} else if value != "" {
+		case value != "":
 			query = query.Where(facet.column+" = ?", value)
 		}
 	}

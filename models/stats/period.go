@@ -9,8 +9,13 @@ import (
 	"shorthop/models/fault"
 )
 
-// MaxDays is the longest range that one report covers.
-const MaxDays = 7320
+// The longest range that one report covers, and that its timeline shows by hour.
+const (
+	MaxDays       = 7320
+	MaxHourlyDays = 92
+)
+
+const allTime = "all"
 
 // Grain is the width of one point on the timeline.
 type Grain string
@@ -23,6 +28,9 @@ const (
 	Month Grain = "month"
 )
 
+// Grains lists them, the finest first.
+func Grains() []Grain { return []Grain{Hour, Day, Week, Month} }
+
 // Preset is a range that ends today.
 type Preset struct {
 	Name, Label string
@@ -31,7 +39,7 @@ type Preset struct {
 
 // Presets lists the ranges on offer.
 func Presets() []Preset {
-	return []Preset{{"today", "Today", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {"12m", "1 year", 365}, {"all", "All", 0}}
+	return []Preset{{"today", "Today", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {"12m", "1 year", 365}, {allTime, "All", 0}}
 }
 
 // Period is whole days in one zone.
@@ -44,9 +52,16 @@ type Period struct {
 // Days is the period's length.
 func (p Period) Days() int { return int((p.Last.Unix()-p.First.Unix())/(24*60*60)) + 1 }
 
+// Previous is as many days, ending just before p.
+func (p Period) Previous() Period {
+	p.First, p.Last = p.First.AddDate(0, 0, -p.Days()), p.First.AddDate(0, 0, -1)
+	return p
+}
+
 // bounds returns the first instant and the one after the last, in Unix milliseconds.
 func (p Period) bounds() (from, until int64) {
-	return calendar.Start(p.First, p.Zone).UnixMilli(), calendar.Start(p.Last.AddDate(0, 0, 1), p.Zone).UnixMilli()
+	// The period before the longest starts before 1970, when there were no clicks.
+	return max(0, calendar.Start(p.First, p.Zone).UnixMilli()), calendar.Start(p.Last.AddDate(0, 0, 1), p.Zone).UnixMilli()
 }
 
 // period reads the range of q. All time runs from since to now.
@@ -88,9 +103,12 @@ func (q Query) period(zone *time.Location, since, now time.Time) (Period, error)
 		return Period{}, fault.At("from", "invalid_range", "A range cannot start before 1980.")
 	case p.Days() > MaxDays:
 		return Period{}, fault.At("from", "invalid_range", "A range can cover at most %d days.", MaxDays)
-	}
-	if p.Grain == "" {
+	case p.Grain == "":
 		p.Grain = grainFor(p.Days())
+	case !slices.Contains(Grains(), p.Grain):
+		return Period{}, fault.At("interval", "invalid_interval", "The interval must be hour, day, week or month.")
+	case p.Grain == Hour && p.Days() > MaxHourlyDays:
+		return Period{}, fault.At("interval", "invalid_interval", "A chart by hour can cover at most %d days.", MaxHourlyDays)
 	}
 	return p, nil
 }
@@ -109,17 +127,17 @@ func grainFor(days int) Grain {
 }
 
 // starts lists when each point of the timeline begins.
-func (p Period) starts() []time.Time {
+func (p Period) starts(grain Grain) []time.Time {
 	var starts []time.Time
 	for date := p.First; !date.After(p.Last); date = date.AddDate(0, 0, 1) {
 		start, next := calendar.Start(date, p.Zone), calendar.Start(date.AddDate(0, 0, 1), p.Zone)
 		switch {
 		case !start.Before(next): // a zone that crossed the date line skipped this day
-		case p.Grain == Hour:
+		case grain == Hour:
 			for ; start.Before(next); start = start.Add(time.Hour) {
 				starts = append(starts, start)
 			}
-		case starts == nil, p.Grain == Day, p.Grain == Week && date.Weekday() == time.Monday, p.Grain == Month && date.Day() == 1:
+		case starts == nil, grain == Day, grain == Week && date.Weekday() == time.Monday, grain == Month && date.Day() == 1:
 			starts = append(starts, start)
 		}
 	}

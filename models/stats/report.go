@@ -3,13 +3,26 @@ package stats
 import (
 	"cmp"
 	"slices"
-	"sort"
+	"strconv"
 	"time"
 
 	"shorthop/models/clicks"
+	"shorthop/models/links"
 )
 
-// Point is one step of the timeline.
+// ByLink breaks a report down by link. Its values are ids, and Report.Names has their names.
+const ByLink clicks.Dimension = 0
+
+// MaxRows is the most values that a breakdown lists.
+const MaxRows = 250
+
+// Totals are a period's headline figures.
+type Totals struct {
+	Clicks, Scans, Bots int64
+	Visitors            int64 // the sum of each UTC day's distinct ones
+}
+
+// Point is one step of a timeline.
 type Point struct {
 	Start  time.Time
 	Clicks int64
@@ -22,66 +35,120 @@ type Row struct {
 	Clicks int64
 }
 
+type linkRow struct{ id, clicks int64 }
+
 // Report is the figures of one period.
 type Report struct {
-	Period
-	Clicks, Bots, Scans int64
-	Timeline            []Point // every step, the empty ones too
-	Latest              []clicks.Click
+	*Selection
+	figures
+	Before Totals // of the period of as many days before
+	Names  map[int64]links.Name
+	Latest []Entry
+	Pulse  string // changes with each new click; empty when the period is over
 
-	from, until int64
-	counts      clicks.Tally
+	from     int64             // Unix milliseconds
+	quarters []int64           // clicks in each quarter of an hour since
+	compared map[int64][]int64 // the same for each link, when the query names several
+	topLinks []linkRow
 }
 
-func newReport(period Period) *Report {
-	r := &Report{Period: period, counts: clicks.Tally{}}
-	r.from, r.until = period.bounds()
-	for _, start := range period.starts() {
-		r.Timeline = append(r.Timeline, Point{Start: start})
+func newReport(asked *Selection) *Report {
+	from, until := asked.bounds()
+	count := (until - from) / clicks.QuarterMillis
+	r := &Report{Selection: asked, figures: newFigures(), from: from, quarters: make([]int64, count)}
+	if len(asked.Links) > 1 {
+		r.compared = map[int64][]int64{}
+		for _, link := range asked.Links {
+			r.compared[link.ID] = make([]int64, count)
+		}
 	}
 	return r
 }
 
-func (r *Report) covers(millis int64) bool { return r.from <= millis && millis < r.until }
+// Timeline has every step of the period, the empty ones too.
+func (r *Report) Timeline(grain Grain) []Point { return r.timeline(grain, r.quarters) }
 
-// addTime counts a quarter of an hour that the period covers.
-func (r *Report) addTime(dimension clicks.Dimension, millis, count int64) {
-	switch dimension {
-	case clicks.BotsAt:
-		r.Bots += count
-	case clicks.ScansAt:
-		r.Scans += count
-	default:
-		r.Clicks += count
-		after := sort.Search(len(r.Timeline), func(i int) bool { return r.Timeline[i].Start.UnixMilli() > millis })
-		r.Timeline[after-1].Clicks += count
+// TimelineOf is the timeline of one of several links that the query names.
+func (r *Report) TimelineOf(linkID int64) []Point { return r.timeline(r.Grain, r.compared[linkID]) }
+
+func (r *Report) timeline(grain Grain, quarters []int64) []Point {
+	starts := r.starts(grain)
+	points := make([]Point, len(starts))
+	for i, start := range slices.Backward(starts) {
+		first := (start.UnixMilli() - r.from) / clicks.QuarterMillis
+		points[i].Start = start
+		for _, count := range quarters[first:] {
+			points[i].Clicks += count
+		}
+		quarters = quarters[:first]
 	}
+	return points
 }
 
-// Top ranks a dimension's values. Those past limit become one row, so the rows
-// always add up to the total.
+// Heat is the clicks by weekday, from Monday, and by hour of the day.
+func (r *Report) Heat() (heat [7][24]int64) {
+	for i, count := range r.quarters {
+		if count > 0 {
+			at := time.UnixMilli(r.from + int64(i)*clicks.QuarterMillis).In(r.Zone)
+			heat[(at.Weekday()+6)%7][at.Hour()] += count
+		}
+	}
+	return heat
+}
+
+// rankLinks keeps the busiest links, without sorting all of a large workspace's.
+func (r *Report) rankLinks() {
+	floor := int64(1)
+	trim := func() {
+		slices.SortFunc(r.topLinks, func(a, b linkRow) int { return cmp.Or(cmp.Compare(b.clicks, a.clicks), cmp.Compare(a.id, b.id)) })
+		if len(r.topLinks) > MaxRows {
+			r.topLinks, floor = r.topLinks[:MaxRows], r.topLinks[MaxRows-1].clicks
+		}
+	}
+	for id, count := range r.links {
+		if count < floor {
+			continue
+		}
+		if r.topLinks = append(r.topLinks, linkRow{id, count}); len(r.topLinks) == 8*MaxRows {
+			trim()
+		}
+	}
+	trim()
+}
+
+// Top ranks a dimension's values. Those past limit become one row, and the
+// unknown are never among them, so the rows add up to the report's clicks. The
+// dimensions of bots add up to their hits.
 func (r *Report) Top(dimension clicks.Dimension, limit int) []Row {
 	var rows []Row
 	var other, known int64
-	for key, count := range r.counts {
-		if key.Dimension != dimension {
-			continue
-		}
-		if known += count; key.Value == clicks.Overflow {
+	for value, count := range r.traits[dimension] {
+		if known += count; value == clicks.Overflow {
 			other += count
 		} else {
-			rows = append(rows, Row{key.Value, count})
+			rows = append(rows, Row{value, count})
 		}
 	}
-	if unknown := r.Clicks - known; unknown > 0 && dimension < clicks.BotKind {
-		rows = append(rows, Row{"", unknown})
+	byClicks := func(a, b Row) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Value, b.Value)) }
+	if slices.SortFunc(rows, byClicks); dimension == ByLink {
+		known, other = r.Clicks, r.Clicks
+		for _, link := range r.topLinks {
+			rows, other = append(rows, Row{strconv.FormatInt(link.id, 10), link.clicks}), other-link.clicks
+		}
 	}
-	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Value, b.Value)) })
 	for _, row := range rows[min(limit, len(rows)):] {
 		other += row.Clicks
 	}
-	if rows = rows[:min(limit, len(rows))]; other > 0 {
+	rows = rows[:min(limit, len(rows))]
+	if unknown := (Row{"", r.Clicks - known}); unknown.Clicks > 0 && dimension < clicks.BotKind {
+		at, _ := slices.BinarySearchFunc(rows, unknown, byClicks)
+		rows = slices.Insert(rows, at, unknown)
+	}
+	if other > 0 {
 		rows = append(rows, Row{clicks.Overflow, other})
 	}
 	return rows
 }
+
+// Known reports whether any click has a value in a dimension.
+func (r *Report) Known(dimension clicks.Dimension) bool { return len(r.traits[dimension]) > 0 }

@@ -1,16 +1,20 @@
-// Package stats answers questions about clicks. It writes no table.
+// Package stats answers questions about clicks. It alone writes shared_reports.
 //
 // The timeline and the totals come from the rollups' quarters of an hour, so
-// they are exact in any zone. Breakdowns come from whole UTC days, and from
-// access_log where the period cuts a day or a filter is set.
+// they are exact in any zone. Breakdowns and visitors come from whole UTC days,
+// and from access_log where the period cuts a day or a filter is set.
 package stats
 
 import (
 	"context"
+	"errors"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strconv"
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	"gorm.io/gorm"
 
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
@@ -21,113 +25,110 @@ import (
 )
 
 const (
-	// AtOnce is the size of Service.Turns.
-	AtOnce       = 3
+	// atOnce bounds the reports that read together. A filtered one can hold its
+	// connections for seconds, and redirects need theirs from the same pool.
+	atOnce      = 3
+	readTimeout = 20 * time.Second
+	// maxFiltered is how many raw rows a filtered report may have to read.
+	maxFiltered  = 20_000_000
 	latestClicks = 12
 )
 
-// Query asks for a report. With neither dates nor a preset it is all time.
-type Query struct {
-	Preset   string
-	From, To string // dates, both included
-	Zone     string // empty for the actor's
-	Grain    Grain  // empty to suit the period
-	Filters  Filters
-}
+// ErrUnchanged answers a query whose Seen is still current.
+var ErrUnchanged = errors.New("no new clicks")
 
 // Service makes reports.
 type Service struct {
-	DB    *database.DB
-	Clock *clock.Clock
-	Links *links.Service
-	// Turns bounds the reports that read at once. A filtered one can hold its
-	// connection for seconds, and redirects need theirs from the same pool.
-	Turns *semaphore.Weighted
+	db    *database.DB
+	clock *clock.Clock
+	links *links.Service
+	turns *semaphore.Weighted
+	seed  maphash.Seed
 }
 
-// OfLink reports on one of the workspace's links.
-func (s *Service) OfLink(ctx context.Context, actor access.Actor, id int64, query Query) (*Report, error) {
-	link, err := s.Links.Get(ctx, actor, id)
+// New makes the service.
+func New(db *database.DB, clock *clock.Clock, links *links.Service) *Service {
+	return &Service{db: db, clock: clock, links: links, turns: semaphore.NewWeighted(atOnce), seed: maphash.MakeSeed()}
+}
+
+// Report works out the figures that query asks for.
+func (s *Service) Report(ctx context.Context, actor access.Actor, query Query) (*Report, error) {
+	asked, err := s.check(ctx, actor, query)
 	if err != nil {
 		return nil, err
 	}
-	if link.Purged {
-		// Its raw clicks are gone, and the rollups break down only whole UTC days.
-		for name := range query.Filters {
-			return nil, fault.At(name, "invalid_filter", "This link's single clicks were removed after it expired, so its figures cannot be filtered.")
-		}
-		query.Zone = "UTC"
+	r := newReport(asked)
+	if r.Pulse, err = s.pulse(ctx, asked); err != nil {
+		return nil, err
+	} else if r.Pulse != "" && r.Pulse == query.Seen {
+		return nil, ErrUnchanged
 	}
-	// Another server's clock may be a little off ours.
-	const skew = time.Minute
-	period, err := query.period(actor.Zone, link.CreatedAt.Add(-skew), s.Clock.Now())
+	err = s.inTurn(ctx, func(ctx context.Context) error {
+		if err := s.checkSize(ctx, asked); err != nil {
+			return err
+		}
+		if err := r.count(ctx, s.db); err != nil || !query.Latest {
+			return err
+		}
+		r.Latest, err = newLog(s, asked, r.days).read(ctx, latestClicks)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	if err := query.Filters.check(); err != nil {
-		return nil, err
+	r.rankLinks()
+	named := slices.Clone(asked.Query.Links)
+	for _, row := range r.topLinks {
+		named = append(named, row.id)
 	}
-	if err := s.Turns.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer s.Turns.Release(1)
-	report := newReport(period)
-	return report, s.DB.Snapshot(ctx, func(tx *gorm.DB) error {
-		matching := func() *gorm.DB { return query.Filters.narrow(clicks.InRange(tx, id, report.from, report.until)) }
-		if err := matching().Order("at_ms DESC, id DESC").Limit(latestClicks).Find(&report.Latest).Error; err != nil {
-			return err
-		}
-		if len(query.Filters) > 0 {
-			return report.addRaw(matching(), true)
-		}
-		return report.addRollups(tx, id)
-	})
+	r.Names, err = s.links.Names(ctx, actor, named)
+	return r, err
 }
 
-func (r *Report) addRollups(tx *gorm.DB, linkID int64) error {
-	var cutDays []int64
-	err := clicks.EachRollup(tx, linkID, r.from/clicks.DayMillis, (r.until-1)/clicks.DayMillis, func(rollup clicks.Rollup) error {
-		inside, outside := false, false
-		err := clicks.EachCount(rollup.Tally, func(key clicks.Key, count int64) {
-			if key.IsTime() && r.covers(key.Millis(rollup.Day)) {
-				inside = true
-				r.addTime(key.Dimension, key.Millis(rollup.Day), count)
-			} else if key.IsTime() {
-				outside = true
-			}
-		})
-		if inside && outside {
-			cutDays = append(cutDays, rollup.Day)
-		}
-		if err != nil || outside {
-			return err
-		}
-		return clicks.EachCount(rollup.Tally, func(key clicks.Key, count int64) {
-			if !key.IsTime() {
-				r.counts[key] += count
-			}
-		})
-	})
-	for _, day := range cutDays {
-		if err == nil {
-			err = r.addRaw(clicks.InRange(tx, linkID, max(r.from, day*clicks.DayMillis), min(r.until, (day+1)*clicks.DayMillis)), false)
-		}
+// inTurn waits for a turn to read, and gives read a limited time.
+func (s *Service) inTurn(ctx context.Context, read func(context.Context) error) error {
+	ctx, cancel := s.db.Guard(ctx, readTimeout)
+	defer cancel()
+	if err := s.turns.Acquire(ctx, 1); errors.Is(err, context.DeadlineExceeded) {
+		return fault.TooMany("reports at once", 5*time.Second)
+	} else if err != nil {
+		return err
+	}
+	defer s.turns.Release(1)
+	err := read(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fault.At("from", "range_too_large", "This takes too long to count. Choose a shorter range, fewer filters or the time zone UTC.")
 	}
 	return err
 }
 
-// addRaw counts rows of access_log in the breakdowns, and on the timeline too when timed.
-func (r *Report) addRaw(query *gorm.DB, timed bool) error {
-	one := clicks.Tally{}
-	return clicks.Each(query, func(click *clicks.Click) {
-		clear(one)
-		one.Add(click)
-		for key := range one {
-			if !key.IsTime() {
-				r.counts[key]++
-			} else if timed {
-				r.addTime(key.Dimension, click.AtMs, 1)
-			}
-		}
-	})
+func (s *Service) checkSize(ctx context.Context, asked *Selection) error {
+	if len(asked.Query.Filters) == 0 {
+		return nil
+	}
+	from, _ := asked.Previous().bounds()
+	_, until := asked.bounds()
+	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), from/clicks.DayMillis, (until-1)/clicks.DayMillis)
+	if sum(byDay) > maxFiltered {
+		return fault.At("from", "range_too_large", "Filters can search at most %d million clicks, those of the previous period included. Choose a shorter range.", maxFiltered/1_000_000)
+	}
+	return err
+}
+
+// pulse changes when the scope gets a click, and is "" for a period that is
+// over. It is a hash, as it must not tell the reader of a filtered report more.
+func (s *Service) pulse(ctx context.Context, asked *Selection) (string, error) {
+	now := s.clock.Now().UnixMilli()
+	if _, until := asked.bounds(); until < now {
+		return "", nil
+	}
+	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), now/clicks.DayMillis-1, now/clicks.DayMillis+1)
+	return strconv.FormatUint(maphash.Comparable(s.seed, [2]int64{sum(byDay), asked.Last.Unix()}), 36), err
+}
+
+func sum(counts map[int64]int64) (total int64) {
+	for count := range maps.Values(counts) {
+		total += count
+	}
+	return total
 }

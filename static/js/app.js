@@ -3,6 +3,7 @@
 import htmx from "htmx.org";
 import "./chart-element.js";
 import "./clipboard.js";
+import "./live.js";
 import "./menus.js";
 import "./preview.js";
 import "./selection.js";

@@ -1,33 +1,53 @@
 // <sh-chart> starts its chart when it enters the page and disposes of it when
 // it leaves. ECharts is large, so it loads only once a page has a chart.
+import htmx from "htmx.org";
+
 const files = /** @type {HTMLElement} */ (document.querySelector("script[data-charts]")).dataset;
-const dark = matchMedia("(prefers-color-scheme: dark)");
+
+/** @type {typeof import("./charts.js") | undefined} */
+let charts;
+
+function redrawAll() {
+  for (const element of document.querySelectorAll("sh-chart")) /** @type {ChartElement} */ (element).draw();
+}
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawAll);
+// Paper is light, and a canvas is printed as it stands.
+for (const name of ["beforeprint", "afterprint"]) {
+  addEventListener(name, () => {
+    document.documentElement.classList.toggle("printing", name === "beforeprint");
+    redrawAll();
+  });
+}
 
 export class ChartElement extends HTMLElement {
+  static observedAttributes = ["data-option"];
+
   /** @type {import("echarts/core").EChartsType | undefined} */
   chart;
   #sizes = new ResizeObserver(() => this.chart?.resize());
 
-  #draw = async () => {
-    /** @type {typeof import("./charts.js")} */
-    const charts = await import(files.charts ?? "");
+  draw() {
+    if (this.chart) charts?.draw(this.chart, this);
+  }
+
+  async connectedCallback() {
+    this.#sizes.observe(this);
+    charts = /** @type {typeof import("./charts.js")} */ (await import(files.charts ?? ""));
     if (this.dataset.kind === "world") await charts.loadWorld(files.world ?? "");
     if (!this.isConnected) return;
-    this.chart?.dispose();
-    this.chart = charts.draw(this);
-  };
+    this.chart ??= charts.start(this, (link) => htmx.ajax("get", link, { source: this }));
+    this.draw();
+  }
 
-  connectedCallback() {
-    this.#draw();
-    this.#sizes.observe(this);
-    dark.addEventListener("change", this.#draw);
+  attributeChangedCallback() {
+    this.draw();
   }
 
   disconnectedCallback() {
     this.chart?.dispose();
     this.chart = undefined;
     this.#sizes.disconnect();
-    dark.removeEventListener("change", this.#draw);
   }
 }
 

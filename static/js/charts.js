@@ -37,14 +37,12 @@ function styleTimeline(option, palette) {
   Object.assign(option.yAxis[0], { axisLabel, splitLine: { lineStyle: { color: palette("line"), type: "dashed" } } });
   option.tooltip.valueFormatter = grouped;
   option.tooltip.axisPointer = { lineStyle: { color: palette("control") } };
-  const accent = palette("accent");
-  const colorStops = [0.24, 0].map((alpha, offset) => ({ offset, color: color.modifyAlpha(accent, alpha) }));
-  Object.assign(option.series[0], {
-    color: accent,
-    symbol: "circle",
-    symbolSize: 7,
-    areaStyle: { color: { type: "linear", x: 0, y: 0, x2: 0, y2: 1, colorStops } },
-  });
+  for (const [index, series] of option.series.entries()) {
+    Object.assign(series, { color: palette(`series-${index}`), symbol: "circle", symbolSize: 7 });
+  }
+  if (option.series.length > 1) return;
+  const colorStops = [0.24, 0].map((alpha, offset) => ({ offset, color: color.modifyAlpha(palette("accent"), alpha) }));
+  option.series[0].areaStyle = { color: { type: "linear", x: 0, y: 0, x2: 0, y2: 1, colorStops } };
 }
 
 /**
@@ -79,8 +77,24 @@ function styleWorld(option, palette) {
   };
 }
 
-/** @param {HTMLElement} element */
-export function draw(element) {
+/**
+ * @param {HTMLElement} element
+ * @param {(link: string) => void} follow is called for a click on a country
+ */
+export function start(element, follow) {
+  const chart = init(element);
+  chart.on("click", ({ name }) => {
+    const link = JSON.parse(element.dataset.option ?? "{}").places?.[name]?.Link;
+    if (link) follow(link);
+  });
+  return chart;
+}
+
+/**
+ * @param {import("echarts/core").EChartsType} chart
+ * @param {HTMLElement} element
+ */
+export function draw(chart, element) {
   const style = getComputedStyle(element);
   /** @type {Palette} */
   const palette = (token) => style.getPropertyValue(`--${token}`).trim();
@@ -93,12 +107,6 @@ export function draw(element) {
     textStyle: { color: palette("text") },
   });
   (element.dataset.kind === "world" ? styleWorld : styleTimeline)(option, palette);
-
-  const chart = init(element);
-  chart.setOption(option);
-  chart.on("click", ({ name }) => {
-    const link = option.places?.[name]?.Link;
-    if (link) location.assign(link);
-  });
-  return chart;
+  chart.setOption(option, true);
+  chart.resize();
 }

@@ -13,7 +13,6 @@ import (
 	"shorthop/models/links"
 	"shorthop/views/paths"
 	"shorthop/views/ui"
-	"slices"
 )
 
 // filter is one way to narrow or order the list.
@@ -23,16 +22,6 @@ type filter struct {
 }
 
 func (home HomePage) filters() []filter {
-	// The value in use is offered even when no link has it any more.
-	named := func(names []string, inUse string) (options []ui.Option) {
-		if inUse != "" && !slices.Contains(names, inUse) {
-			names = append(slices.Clone(names), inUse)
-		}
-		for _, name := range names {
-			options = append(options, ui.Option{Value: name, Label: name})
-		}
-		return options
-	}
 	var statuses, creators []ui.Option
 	for _, status := range []links.Status{links.Active, links.Paused, links.Expired, links.Broken, links.Archived, links.Deleted} {
 		statuses = append(statuses, ui.Option{Value: string(status), Label: statusLabel(status)})
@@ -42,8 +31,8 @@ func (home HomePage) filters() []filter {
 	}
 	return []filter{
 		{"status", "Status", "Any", statuses},
-		{"tag", "Tag", "Any", named(home.Tags, home.Query.Tag)},
-		{"campaign", "Campaign", "Any", named(home.Campaigns, home.Query.Campaign)},
+		{"tag", "Tag", "Any", ui.Named(home.Tags, home.Query.Tag)},
+		{"campaign", "Campaign", "Any", ui.Named(home.Campaigns, home.Query.Campaign)},
 		{"creator", "Creator", "Anyone", creators},
 		{"sort", "Sort by", "Newest", []ui.Option{{Value: links.ByClicks, Label: "Most clicks"}}},
 	}
@@ -74,7 +63,7 @@ func filters(home HomePage) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(paths.Home).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `linkview/filters.templ`, Line: 48, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `linkview/filters.templ`, Line: 37, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -87,7 +76,7 @@ func filters(home HomePage) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(paths.Home).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `linkview/filters.templ`, Line: 49, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `linkview/filters.templ`, Line: 38, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -108,7 +97,7 @@ func filters(home HomePage) templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(home.Query.Search).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `linkview/filters.templ`, Line: 58, Col: 65}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `linkview/filters.templ`, Line: 47, Col: 65}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 		if templ_7745c5c3_Err != nil {

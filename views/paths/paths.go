@@ -19,6 +19,8 @@ const (
 	Alias       = "/app/alias"
 	Act         = "/app/act"
 	Bulk        = "/app/bulk"
+	Analytics   = "/app/analytics"
+	Shares      = "/app/analytics/shares"
 	Campaigns   = "/app/campaigns"
 	Builder     = "/app/builder"
 	Presets     = "/app/presets"
@@ -31,6 +33,14 @@ const (
 	AdminAudit  = "/app/admin/audit"
 	OpenAPI     = "/api/v1/openapi.json"
 )
+
+// Under is the form that does action to the thing with this id in a list.
+func Under(list string, id int64, action string) string {
+	return fmt.Sprintf("%s/%d/%s", list, id, action)
+}
+
+// Shared is a report link.
+func Shared(token string) string { return "/app/shared/" + token }
 
 // Link is a link's own page.
 func Link(id int64) string { return fmt.Sprintf("%s/%d", Links, id) }

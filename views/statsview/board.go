@@ -1,9 +1,10 @@
-// Package statsview draws a report.
+// Package statsview draws a report, and lays it out for download.
 package statsview
 
 import (
 	"cmp"
 	"net/url"
+	"slices"
 
 	"shorthop/models/clicks"
 	"shorthop/models/fault"
@@ -17,75 +18,111 @@ import (
 type Board struct {
 	Path     string
 	Query    stats.Query
+	Fixed    stats.Query   // the scope and filters that Path stands for, which cannot be removed
+	Shared   bool          // its reader holds a report link
+	Expanded string        // the card that lists all of its rows
 	Report   *stats.Report // nil when the query has Problems
 	Problems fault.Problems
 }
 
-// parameters is the whole view, which lives in the URL.
+// parameters is the view, which lives in the URL.
 func (b Board) parameters() url.Values {
-	parameters := url.Values{"range": {b.Query.Preset}, "from": {b.Query.From}, "to": {b.Query.To}}
-	for name, value := range b.Query.Filters {
-		parameters.Set(name, value)
+	parameters := b.Query.Values()
+	for name, fixed := range b.Fixed.Values() {
+		if slices.Equal(fixed, parameters[name]) && !slices.Contains([]string{"range", "from", "to", "interval"}, name) {
+			parameters.Del(name)
+		}
 	}
 	return parameters
 }
 
-// with is this view's address with one parameter changed, or removed by "".
-func (b Board) with(name, value string) string {
+func (b Board) without(names ...string) url.Values {
 	parameters := b.parameters()
-	parameters.Set(name, value)
-	return paths.With(b.Path, parameters)
-}
-
-func (b Board) withoutRange() url.Values {
-	parameters := b.parameters()
-	for _, name := range []string{"range", "from", "to"} {
+	for _, name := range names {
 		parameters.Del(name)
 	}
 	return parameters
 }
 
+// with is this view's address with one parameter changed, or removed by giving no value.
+func (b Board) with(name string, values ...string) string {
+	parameters := b.parameters()
+	parameters[name] = values
+	return paths.With(b.Path, parameters)
+}
+
+func (b Board) download(path string, format string) string {
+	parameters := b.Query.Values()
+	parameters.Set("format", format)
+	return paths.With(path, parameters)
+}
+
 func (b Board) presets() (tabs []ui.Tab, current string) {
 	for _, preset := range stats.Presets() {
-		parameters := b.withoutRange()
+		parameters := b.without("from", "to", "interval")
 		parameters.Set("range", preset.Name)
 		tabs = append(tabs, ui.Tab{Label: preset.Label, Path: paths.With(b.Path, parameters)})
-		if preset.Name == b.Query.Preset {
+		if preset.Name == b.Query.Preset && b.Query.From == "" {
 			current = preset.Label
 		}
 	}
 	return tabs, current
 }
 
-// filterTo is where a click on a row leads: to its filter, or away from it when it is set.
-func (b Board) filterTo(facet stats.Facet, value string) string {
-	if b.Query.Filters[facet.Name] != "" {
-		return b.with(facet.Name, "")
+func (b Board) grains() (tabs []ui.Tab) {
+	for _, grain := range stats.Grains() {
+		if grain != stats.Hour || b.Report.Days() <= stats.MaxHourlyDays {
+			tabs = append(tabs, ui.Tab{Label: ui.Capital(string(grain)), Path: b.with("interval", string(grain))})
+		}
 	}
-	return b.with(facet.Name, cmp.Or(value, stats.None))
+	return tabs
 }
 
-func (b Board) timeline() charts.Option {
-	labels, counts := make([]string, len(b.Report.Timeline)), make([]int64, len(b.Report.Timeline))
-	for i, point := range b.Report.Timeline {
-		labels[i], counts[i] = pointLabel(b.Report.Period, point.Start), point.Clicks
+// withoutLink is this view's address with one link fewer.
+func (b Board) withoutLink(id int64) string {
+	return b.with("link", slices.DeleteFunc(b.Query.Values()["link"], func(other string) bool { return other == ui.ID(id) })...)
+}
+
+// filterTo is where a click on a row leads: to its filter, or away from it when
+// it is set. It is empty for a filter that cannot be changed.
+func (b Board) filterTo(dimension clicks.Dimension, value string) string {
+	name := stats.FacetOf(dimension).Name
+	switch value = cmp.Or(value, stats.None); {
+	case value == clicks.Overflow && b.Expanded == cardID(dimension), b.Fixed.Filters[name] != "":
+		return ""
+	case value == clicks.Overflow:
+		return b.with("expand", cardID(dimension))
+	case slices.Equal(b.Query.Values()[name], []string{value}):
+		return b.with(name)
 	}
-	return charts.Timeline(labels, charts.Series{Name: "Clicks", Counts: counts})
+	return b.with(name, value)
+}
+
+// series is the chart's lines: the total, or one for each compared link.
+func (b Board) series() (labels []string, all []charts.Series) {
+	r := b.Report
+	add := func(name string, points []stats.Point) {
+		line := charts.Series{Name: name}
+		labels = nil
+		for _, point := range points {
+			labels, line.Counts = append(labels, pointLabel(r.Period, point.Start)), append(line.Counts, point.Clicks)
+		}
+		all = append(all, line)
+	}
+	if len(r.Links) < 2 {
+		add("Clicks", r.Timeline(r.Grain))
+		return labels, all
+	}
+	for _, link := range r.Links {
+		add("/"+link.Code, r.TimelineOf(link.ID))
+	}
+	return labels, all
 }
 
 func (b Board) world() charts.Option {
 	var places []charts.Place
-	for _, row := range b.Report.Top(clicks.Country, clicks.MaxValues) {
-		places = append(places, charts.Place{Code: row.Value, Name: label(clicks.Country, row.Value), Clicks: row.Clicks, Link: b.filterTo(facetOf(clicks.Country), row.Value)})
+	for _, row := range b.Report.Top(clicks.Country, stats.MaxRows) {
+		places = append(places, charts.Place{Code: row.Value, Name: label(clicks.Country, row.Value), Clicks: row.Clicks, Link: b.filterTo(clicks.Country, row.Value)})
 	}
 	return charts.World(places)
-}
-
-func facetOf(dimension clicks.Dimension) stats.Facet {
-	for _, facet := range stats.Facets() {
-		if facet.Dimension == dimension {
-			return facet
-		}
-	}
-	return stats.Facet{Dimension: dimension}
 }

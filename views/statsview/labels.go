@@ -2,6 +2,7 @@ package statsview
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"shorthop/internal/visitor"
 	"shorthop/models/clicks"
+	"shorthop/models/routing"
 	"shorthop/models/stats"
 	"shorthop/views/ui"
 )
@@ -18,7 +20,7 @@ var titles = map[clicks.Dimension]string{
 	clicks.Country: "Country", clicks.Source: "Source", clicks.Referrer: "Referrer", clicks.Device: "Device",
 	clicks.OS: "System", clicks.Browser: "Browser", clicks.Language: "Language",
 	clicks.UTMSource: "UTM source", clicks.UTMMedium: "UTM medium", clicks.UTMCampaign: "UTM campaign",
-	clicks.UTMTerm: "UTM term", clicks.UTMContent: "UTM content",
+	clicks.UTMTerm: "UTM term", clicks.UTMContent: "UTM content", clicks.Variant: "Variant",
 }
 
 // label is a stored value as people read it.
@@ -28,7 +30,9 @@ func label(dimension clicks.Dimension, value string) string {
 		return "Other"
 	case value != "" && value != stats.None:
 		return cmp.Or(knownName(dimension, value), value)
-	case dimension == clicks.Referrer || dimension == clicks.Source:
+	case dimension == clicks.Referrer:
+		return "No referrer"
+	case dimension == clicks.Source:
 		return "Direct"
 	case dimension >= clicks.UTMSource:
 		return "None"
@@ -48,10 +52,25 @@ func knownName(dimension clicks.Dimension, value string) string {
 		return visitor.Systems[value]
 	case clicks.Device:
 		return visitor.Devices[value]
+	case clicks.Variant:
+		if number, err := strconv.ParseInt(value, 10, 64); err == nil {
+			return "Variant " + variantLetter(number)
+		}
 	default:
 	}
 	return ""
 }
+
+// variantLetter names a variant by its position, from 1. 0 is none.
+func variantLetter(position int64) string {
+	if position < 1 || position > routing.MaxVariants {
+		return ""
+	}
+	return routing.VariantName(int(position))
+}
+
+// weekday counts from Monday.
+func weekday(day int) string { return time.Weekday((day + 1) % 7).String() }
 
 // flag spells a country code in the letters that systems draw as its flag.
 func flag(code string) string {

@@ -36,6 +36,9 @@ func Share(part, whole int64) string {
 	return fmt.Sprintf("%.0f%%", math.Round(share))
 }
 
+// Capital starts one of our own words with a capital.
+func Capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
 // ID writes an id for an attribute.
 func ID(id int64) string { return strconv.FormatInt(id, 10) }
 

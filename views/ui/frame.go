@@ -60,12 +60,12 @@ type Tab struct {
 
 // sections lists the main navigation, and the label of the section that holds the page.
 func (f Frame) sections() (tabs []Tab, current string) {
-	tabs = []Tab{{Label: "Links", Path: paths.Home}, {Label: "Campaigns", Path: paths.Campaigns}, {Label: "Settings", Path: paths.Settings}}
+	tabs = []Tab{{Label: "Links", Path: paths.Home}, {Label: "Analytics", Path: paths.Analytics}, {Label: "Campaigns", Path: paths.Campaigns}}
 	if f.Actor.Admin {
 		tabs = append(tabs, Tab{Label: "Admin", Path: paths.AdminBlocks})
 	}
 	current = "Links"
-	for prefix, section := range map[string]string{"/app/campaign": "Campaigns", paths.Settings: "Settings", paths.Admin: "Admin"} {
+	for prefix, section := range map[string]string{"/app/campaign": "Campaigns", paths.Analytics: "Analytics", paths.Settings: "", paths.Admin: "Admin"} {
 		if strings.HasPrefix(f.Path, prefix) {
 			current = section
 		}

@@ -17,6 +17,9 @@ import (
 
 const metricsToken = "test-metrics-token"
 
+// AdminPassword is that of the admin whom AdminKey makes.
+const AdminPassword = "a long password"
+
 // Shorthop runs the real binary.
 type Shorthop struct {
 	*Process
@@ -81,7 +84,7 @@ func (s *Shorthop) Command(input string, args ...string) (string, error) {
 
 // AdminKey makes an admin and returns their API key.
 func (s *Shorthop) AdminKey() (string, error) {
-	if _, err := s.Command("a long password", "user", "add", "admin@example.com", "--admin", "--password-stdin"); err != nil {
+	if _, err := s.Command(AdminPassword, "user", "add", "admin@example.com", "--admin", "--password-stdin"); err != nil {
 		return "", err
 	}
 	return s.Command("", "key", "add", "admin@example.com")

@@ -1,0 +1,85 @@
+//go:build unix
+
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"shorthop/internal/testkit"
+)
+
+func TestExploringAndSharingAnalyticsInABrowser(t *testing.T) {
+	in, b := setUp(t)
+	b.becomeAdmin()
+	var err error
+	in.key, err = in.Command("", "key", "add", "admin@example.com")
+	testkit.Must(t, err)
+	in.shorten("sale")
+	in.shorten("quiet")
+	b.open("/app/analytics")
+	b.see("No clicks in this range")
+	b.audit("analytics-empty")
+
+	const clicks = `document.querySelector("#total-clicks").textContent`
+	in.visit(testkit.IPhone, testkit.Germany, "Referer", "https://t.co/x")
+	in.visit(testkit.Android, testkit.Germany)
+	in.visit(testkit.Chrome, testkit.Japan)
+	in.visit(testkit.Slackbot, testkit.France)
+	b.await(clicks, "3")
+	b.see("Slack 1 100%")
+	b.await(drawn("timeline", ".length"), "30")
+	b.audit("analytics-three")
+	b.checkWeight("/app/analytics?range=12m", 350_000, drawn("world", ".length > 0"))
+	b.open("/app/analytics")
+	b.see("Japan")
+
+	// A new click reorders the countries, and leaves the scroll, the focus and an open fold alone.
+	b.click("#timeline-fold")
+	b.eval(`(window.row = document.querySelector('[data-facet="country"] li:nth-child(2) a')).focus()`)
+	place := `[scrollY, document.activeElement.id, document.querySelector("#timeline-table").open, Boolean(window.row)].join()`
+	before := b.eval(place)
+	testkit.Equal(t, "the page is scrolled: "+before, strings.HasPrefix(before, "0,"), false)
+	b.eval(`document.documentElement.style.overflowAnchor = "none"`)
+	in.visit(testkit.Chrome, testkit.Japan)
+	in.visit(testkit.Chrome, testkit.Japan)
+	b.see("Japan 3 60%")
+	b.await(drawn("timeline", ".at(-1).value"), "5")
+	testkit.Equal(t, "scroll, focus and fold", b.eval(place), before)
+
+	// Filters combine, and Back takes them off one by one.
+	b.eval(`(map => { const [offsetX, offsetY] = map.convertToPixel({seriesIndex: 0}, map.getModel().getSeriesByIndex(0).coordinateSystem.getRegion("DEU").getCenter());
+		for (const name of ["mousedown", "mouseup", "click"]) map.getZr().handler.dispatch(name, {zrX: offsetX, zrY: offsetY}) })(document.querySelector("sh-chart.world").chart)`)
+	b.await(clicks+" + location.search + Boolean(window.row)", "2?country=DE&range=30dtrue")
+	b.click(`[data-facet="source"] li:nth-child(2) a`)
+	b.await(clicks+" + location.search", "1?country=DE&range=30d&source=X")
+	b.audit("analytics-filtered")
+	b.eval("history.back()")
+	b.await(clicks, "2")
+	b.see("Germany")
+	b.click(".chip")
+	b.await(clicks, "5")
+
+	b.click(`[data-facet="link"] a`)
+	b.see("Link /sale")
+	b.click("#compare")
+	b.fill("#code", "qui")
+	b.await(`document.querySelector("#suggestions").options.length`, "1")
+	b.fill("#code", "et\r")
+	b.await(`document.querySelector("sh-chart.timeline").chart.getOption().series.map(line => line.name + line.data.at(-1).value)`, "/sale5,/quiet0")
+	b.click("#share")
+	b.audit("analytics-compared")
+	b.fill("#name", "Summer for Acme\r")
+	b.see("Report links")
+	b.audit("report-links")
+
+	report := strings.TrimPrefix(b.eval(`document.querySelector(".result a").href`), in.URL(""))
+	b.click(".avatar")
+	b.click(".top .menu form button")
+	b.see("Sign in")
+	b.open(report)
+	b.see("Summer for Acme")
+	b.click(`[data-facet="country"] a`)
+	b.await(clicks, "3")
+	b.audit("report")
+}

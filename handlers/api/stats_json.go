@@ -1,0 +1,176 @@
+package api
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/models/clicks"
+	"shorthop/models/stats"
+	"shorthop/views/ui"
+)
+
+// Totals are the headline figures of a range.
+type Totals struct {
+	From           string `json:"from"`
+	To             string `json:"to"`
+	TotalClicks    int64  `json:"totalClicks" doc:"People who were redirected."`
+	UniqueVisitors int64  `json:"uniqueVisitors" doc:"The sum of each UTC day's distinct visitors, to within 2%."`
+	QRScans        int64  `json:"qrScans" doc:"The clicks that came from a QR code."`
+	BotHits        int64  `json:"botHits" doc:"Crawlers, link previews, prefetches and empty user agents."`
+}
+
+// Stats are the figures of a range. Each breakdown adds up to totalClicks: the
+// value "(none)" is unknown or direct, and "(other)" is all that is not listed.
+type Stats struct {
+	ShortURL string `json:"shortUrl,omitempty" doc:"When the scope is one link."`
+	Totals
+	Zone                string       `json:"tz"`
+	Previous            Totals       `json:"previous" doc:"The same number of days, just before."`
+	Interval            string       `json:"interval"`
+	Timeline            []Point      `json:"timeline" nullable:"false" doc:"Every step of the range, the empty ones too."`
+	Compared            []Series     `json:"compared" nullable:"false" doc:"A timeline for each link, when the query names several."`
+	ClicksByDay         []DayClicks  `json:"clicksByDay" nullable:"false" doc:"Every day of the range, whatever the interval."`
+	ClicksByHour        [7][24]int64 `json:"clicksByWeekdayAndHour" doc:"Monday first."`
+	ClicksByLink        []LinkClicks `json:"clicksByLink" nullable:"false"`
+	ClicksByCountry     Breakdown    `json:"clicksByCountry"`
+	ClicksBySource      Breakdown    `json:"clicksBySource"`
+	ClicksByReferrer    Breakdown    `json:"clicksByReferrer"`
+	ClicksByDevice      Breakdown    `json:"clicksByDevice"`
+	ClicksByOS          Breakdown    `json:"clicksByOs"`
+	ClicksByBrowser     Breakdown    `json:"clicksByBrowser"`
+	ClicksByLanguage    Breakdown    `json:"clicksByLanguage"`
+	ClicksByUTMSource   Breakdown    `json:"clicksByUtmSource"`
+	ClicksByUTMMedium   Breakdown    `json:"clicksByUtmMedium"`
+	ClicksByUTMCampaign Breakdown    `json:"clicksByUtmCampaign"`
+	ClicksByUTMTerm     Breakdown    `json:"clicksByUtmTerm"`
+	ClicksByUTMContent  Breakdown    `json:"clicksByUtmContent"`
+	ClicksByVariant     Breakdown    `json:"clicksByVariant"`
+	PreviewedIn         Breakdown    `json:"previewedIn" doc:"The apps that fetched a preview, by source. These are bots' hits."`
+}
+
+// Point is one step of a timeline.
+type Point struct {
+	Start  time.Time `json:"start"`
+	Clicks int64     `json:"clicks"`
+}
+
+// Series is one link's timeline.
+type Series struct {
+	LinkID   string  `json:"linkId"`
+	ShortURL string  `json:"shortUrl"`
+	Timeline []Point `json:"timeline" nullable:"false"`
+}
+
+// DayClicks is one day's clicks.
+type DayClicks struct {
+	Date   string `json:"date" format:"date"`
+	Clicks int64  `json:"clicks"`
+}
+
+// LinkClicks is one link's clicks.
+type LinkClicks struct {
+	LinkID   string `json:"linkId"`
+	ShortURL string `json:"shortUrl"`
+	Clicks   int64  `json:"clicks"`
+}
+
+// Breakdown has a row for each value, which is named as its filter is: {"country": "DE", "clicks": 3}.
+type Breakdown []map[string]any
+
+// Schema is for huma.
+func (Breakdown) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeArray, Items: &huma.Schema{
+		Type: huma.TypeObject, Description: "The value has the name of its filter, such as country.", Required: []string{"clicks"},
+		Properties: map[string]*huma.Schema{"clicks": {Type: huma.TypeInteger}}, AdditionalProperties: &huma.Schema{Type: huma.TypeString},
+	}}
+}
+
+func valueJSON(value string) string {
+	if value == clicks.Overflow {
+		return "(other)"
+	}
+	return cmp.Or(value, stats.None)
+}
+
+func breakdown(r *stats.Report, dimension clicks.Dimension) Breakdown {
+	name := stats.FacetOf(dimension).Name
+	return mapped(r.Top(dimension, stats.MaxRows), func(row stats.Row) map[string]any {
+		return map[string]any{name: valueJSON(row.Value), "clicks": row.Clicks}
+	})
+}
+
+func totalsJSON(period stats.Period, t stats.Totals) Totals {
+	return Totals{period.First.Format(time.DateOnly), period.Last.Format(time.DateOnly), t.Clicks, t.Visitors, t.Scans, t.Bots}
+}
+
+func timelineJSON(points []stats.Point) []Point {
+	return mapped(points, func(p stats.Point) Point { return Point(p) })
+}
+
+func statsJSON(r *stats.Report) Stats {
+	body := Stats{
+		Totals: totalsJSON(r.Period, r.Totals), Previous: totalsJSON(r.Previous(), r.Before), Zone: r.Zone.String(),
+		Interval: string(r.Grain), Timeline: timelineJSON(r.Timeline(r.Grain)), Compared: []Series{}, ClicksByHour: r.Heat(),
+		ClicksByDay: mapped(r.Timeline(stats.Day), func(p stats.Point) DayClicks { return DayClicks{p.Start.Format(time.DateOnly), p.Clicks} }),
+		ClicksByLink: mapped(r.Top(stats.ByLink, stats.MaxRows), func(row stats.Row) LinkClicks {
+			return LinkClicks{valueJSON(row.Value), r.Names[request.Number(row.Value)].ShortURL, row.Clicks}
+		}),
+		ClicksByCountry:     breakdown(r, clicks.Country),
+		ClicksBySource:      breakdown(r, clicks.Source),
+		ClicksByReferrer:    breakdown(r, clicks.Referrer),
+		ClicksByDevice:      breakdown(r, clicks.Device),
+		ClicksByOS:          breakdown(r, clicks.OS),
+		ClicksByBrowser:     breakdown(r, clicks.Browser),
+		ClicksByLanguage:    breakdown(r, clicks.Language),
+		ClicksByUTMSource:   breakdown(r, clicks.UTMSource),
+		ClicksByUTMMedium:   breakdown(r, clicks.UTMMedium),
+		ClicksByUTMCampaign: breakdown(r, clicks.UTMCampaign),
+		ClicksByUTMTerm:     breakdown(r, clicks.UTMTerm),
+		ClicksByUTMContent:  breakdown(r, clicks.UTMContent),
+		ClicksByVariant:     breakdown(r, clicks.Variant),
+		PreviewedIn:         breakdown(r, clicks.PreviewedIn),
+	}
+	for _, link := range r.Links {
+		if len(r.Links) == 1 {
+			body.ShortURL = link.ShortURL
+		} else {
+			body.Compared = append(body.Compared, Series{ui.ID(link.ID), link.ShortURL, timelineJSON(r.TimelineOf(link.ID))})
+		}
+	}
+	return body
+}
+
+// Click is one redirect. An empty string is unknown.
+type Click struct {
+	ID          string    `json:"id"`
+	At          time.Time `json:"at"`
+	LinkID      string    `json:"linkId"`
+	ShortCode   string    `json:"shortCode"`
+	Bot         string    `json:"bot" doc:"Empty for a person, else the kind of bot."`
+	QR          bool      `json:"qr"`
+	Address     string    `json:"address" doc:"As much of it as the log keeps."`
+	Country     string    `json:"country"`
+	Source      string    `json:"source"`
+	Referrer    string    `json:"referrer"`
+	Device      string    `json:"device"`
+	OS          string    `json:"os"`
+	Browser     string    `json:"browser"`
+	Language    string    `json:"language"`
+	UserAgent   string    `json:"userAgent"`
+	UTMSource   string    `json:"utmSource"`
+	UTMMedium   string    `json:"utmMedium"`
+	UTMCampaign string    `json:"utmCampaign"`
+	UTMTerm     string    `json:"utmTerm"`
+	UTMContent  string    `json:"utmContent"`
+	Variant     int64     `json:"variant" doc:"Its position, from 1, or 0 for none."`
+}
+
+func clickJSON(e stats.Entry) Click {
+	return Click{
+		ui.ID(e.ID), e.Time().UTC(), ui.ID(e.LinkID), e.Code, e.Bot, e.QR, e.Address, e.Country, e.Source, e.Referrer, e.Device, e.OS, e.Browser,
+		e.Language, e.Agent, e.UTMSource, e.UTMMedium, e.UTMCampaign, e.UTMTerm, e.UTMContent, e.Variant,
+	}
+}

@@ -1,0 +1,133 @@
+package handlers_test
+
+import (
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"shorthop/internal/testkit"
+	"shorthop/models/clicks"
+)
+
+// crowd stores a click on a link by each of so many visitors, the same ones each time.
+func crowd(t *testing.T, site *testkit.Site, user *testkit.Client, code string, moment time.Time, count int) {
+	t.Helper()
+	link, err := site.Links.ByCode(t.Context(), user.Actor, code)
+	testkit.Must(t, err)
+	for i := range count {
+		site.Recorder.Record(&clicks.Hit{
+			At: moment.UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, Code: link.Code,
+			Visitor: clicks.Visitor{Address: netip.AddrFrom4([4]byte{84, 130, byte(i >> 8), byte(i)}), Agent: testkit.Chrome, Referrer: fmt.Sprintf("https://%s%d.example/", code, i%400)},
+		})
+	}
+	site.Settle()
+}
+
+func runJob(t *testing.T, site *testkit.Site, name string) string {
+	t.Helper()
+	result, err := site.Jobs.RunNow(t.Context(), name)
+	testkit.Must(t, err)
+	return result
+}
+
+func TestVisitorsAreCountedOnceADayAndOutliveTheRawClicks(t *testing.T) {
+	site, user := newSite(t)
+	noon := site.Clock.Now().Truncate(day).Add(-12 * time.Hour)
+	for code, count := range map[string]int{"one": 300, "two": 200} {
+		user.Shorten(code, "https://example.com/", JSON{"tags": []string{"both"}})
+		crowd(t, site, user, code, noon, count)
+		crowd(t, site, user, code, noon.Add(time.Hour), count)
+		crowd(t, site, user, code, noon.Add(-day), 100)
+	}
+	check := func() {
+		t.Helper()
+		for scope, want := range map[string]int{"": 400, "tag=both": 400, "code=two": 300} {
+			reply := user.API("GET", "/stats?range=7d&"+scope, nil)
+			if got, _ := strconv.Atoi(reply.Get("uniqueVisitors")); got < want*98/100 || got > want*102/100 {
+				t.Errorf("%q has %d visitors, want %d", scope, got, want)
+			}
+		}
+		user.API("GET", "/stats", nil).Has("clicksByLink.0.clicks", "700", "clicksByLink.1.clicks", "500")
+	}
+	check()
+	runJob(t, site, "digests")
+	testkit.Equal(t, "days left to digest", site.Count("workspace_days WHERE undigested"), 0)
+	site.Exec("UPDATE link_digests SET sketch = 'damaged'")
+	check()
+	site.Exec("DELETE FROM link_digests")
+	site.Exec("UPDATE workspace_days SET undigested = ?", true)
+	runJob(t, site, "digests")
+	site.Exec("DELETE FROM access_log")
+	check()
+	site.Exec("DELETE FROM workspace_digests")
+	check()
+}
+
+func TestRemovingALinkTakesItOutOfTheWorkspacesFigures(t *testing.T) {
+	site, user := newSite(t)
+	moment := site.Clock.Now()
+	// Together they pass the limit of a link's referrers, and of a workspace's.
+	for i := range 5 {
+		user.Shorten(fmt.Sprint("link", i), "https://example.com/")
+		crowd(t, site, user, fmt.Sprint("link", i), moment, 400+i)
+	}
+	user.Shorten("alone", "https://example.com/")
+	crowd(t, site, user, "alone", moment.Add(-2*day), 1)
+	for _, code := range []string{"link0", "link4", "alone"} {
+		user.API("DELETE", "/urls/"+code, nil).Is(204)
+	}
+	site.Clock.Set(moment.Add(91 * day))
+	runJob(t, site, "cleanup")
+
+	reply := user.API("GET", "/stats", nil).Has("totalClicks", "1206", "clicksByLink.#", "3", "clicksByCountry", `[{"clicks":1206,"country":"DE"}]`).Hides("link0", "link4", "alone")
+	sum := 0
+	for i := range 251 {
+		count, _ := strconv.Atoi(reply.Get(fmt.Sprint("clicksByReferrer.", i, ".clicks")))
+		sum += count
+	}
+	testkit.Equal(t, "the sum of the referrers", sum, 1206)
+	testkit.Equal(t, "what is left of the rollups", [3]int{site.Count("workspace_days"), site.Count("link_days"), site.Count("link_digests")}, [3]int{1, 3, 3})
+}
+
+func TestRebuildingMendsEveryRollupWhileClicksArrive(t *testing.T) {
+	site, user := newSite(t)
+	for _, code := range []string{"one", "two", "ended"} {
+		user.Shorten(code, "https://example.com/")
+		crowd(t, site, user, code, site.Clock.Now().Add(-3*day), 20)
+		crowd(t, site, user, code, site.Clock.Now(), 10)
+	}
+	const nothingWrong = "Link days corrected: 0. Workspace days corrected: 0."
+	testkit.Equal(t, "a first run", runJob(t, site, "rebuild-rollups"), nothingWrong)
+
+	for _, damage := range []string{
+		"DELETE FROM link_days", "UPDATE link_days SET tally = 'damaged', clicks = 7", "UPDATE link_days SET day = day - 100",
+		"DELETE FROM workspace_days", "UPDATE workspace_days SET tally = 'damaged', bots = 3", "DELETE FROM access_log WHERE id % 3 = 0",
+	} {
+		site.Exec(damage)
+		site.Exec("UPDATE link_totals SET clicks = 1")
+		statuses(2, func(i int) int {
+			for n := 0; i == 0 && n < 12; n++ {
+				site.Visit("/one").Is(302)
+				site.Settle()
+			}
+			if i == 1 {
+				_, err := site.Jobs.RunNow(t.Context(), "rebuild-rollups")
+				testkit.Equal(t, "the rebuild's error", err, nil)
+			}
+			return 0
+		})
+		rows := testkit.CheckRollups(t, site.DB.Read(t.Context()))
+		user.API("GET", "/stats", nil).Has("totalClicks", fmt.Sprint(rows))
+		testkit.Equal(t, "a second run after "+damage, runJob(t, site, "rebuild-rollups"), nothingWrong)
+	}
+
+	before := user.API("GET", "/stats", nil).Get("totalClicks")
+	user.API("PATCH", "/urls/ended", JSON{"expiresInDays": 1}).Is(200)
+	site.Clock.Set(site.Clock.Now().Add(92 * day))
+	testkit.Equal(t, "the expired link is cleared", strings.Contains(runJob(t, site, "cleanup"), "Expired links cleared: 1"), true)
+	testkit.Equal(t, "a run after its raw clicks went", runJob(t, site, "rebuild-rollups"), nothingWrong)
+	user.API("GET", "/stats", nil).Has("totalClicks", before)
+}

@@ -1,0 +1,185 @@
+package clicks
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+)
+
+// boundedTally packs itself as it grows, so that a day of endless referrers takes bounded memory.
+type boundedTally struct {
+	Tally
+	limit  int
+	packed string
+}
+
+func (b *boundedTally) add(key Key, count int64) {
+	if b.Tally[key] += count; len(b.Tally) > 50*b.limit {
+		b.pack()
+	}
+}
+
+func (b *boundedTally) pack() string {
+	packed, _ := b.mergeInto(b.packed, b.limit, nil) // it reads only what it wrote
+	clear(b.Tally)
+	b.packed = string(packed)
+	return b.packed
+}
+
+func recountLinkDay(tx *gorm.DB, linkID, day int64) (Rollup, error) {
+	sum, tally := Rollup{LinkID: linkID, Day: day}, boundedTally{Tally: Tally{}, limit: MaxValues}
+	err := Sift(OfLink(linkID).Raw(tx, day*DayMillis, (day+1)*DayMillis), func(c *Click) {
+		if tally.addTime(c); c.Bot == "" {
+			sum.Clicks++
+		} else {
+			sum.Bots++
+		}
+	}, func(c *Click, count int64) { c.EachTrait(func(key Key) { tally.add(key, count) }) })
+	sum.Tally = tally.pack()
+	return sum, err
+}
+
+// agrees reports whether the row that query finds, or its absence, says the same as r.
+func (r Rollup) agrees(query *gorm.DB) (bool, error) {
+	var stored Rollup
+	if err := query.Select("clicks, bots, tally").Limit(1).Scan(&stored).Error; err != nil {
+		return false, err
+	}
+	have, damage := decode(stored.Tally)
+	want, err := decode(r.Tally)
+	return damage == nil && stored.Clicks == r.Clicks && stored.Bots == r.Bots && maps.Equal(have, want), err
+}
+
+// mendDays checks each day in a snapshot, which holds up nobody, and has only
+// those that are wrong mended. It returns how many were.
+func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, agrees func(tx *gorm.DB, day int64) (bool, error), mend func(tx *gorm.DB, day int64) error) (mended int64, err error) {
+	var all []int64
+	for _, source := range sources {
+		var days []int64
+		if err := source.Distinct("day").Pluck("day", &days).Error; err != nil {
+			return 0, err
+		}
+		all = append(all, days...)
+	}
+	slices.Sort(all)
+	for _, day := range slices.Compact(all) {
+		var right bool
+		err := db.Snapshot(ctx, func(tx *gorm.DB) (err error) {
+			right, err = agrees(tx, day)
+			return err
+		})
+		if err == nil && !right {
+			mended++
+			err = db.Write(ctx, func(tx *gorm.DB) error { return mend(tx, day) })
+		}
+		if err != nil {
+			return mended, err
+		}
+	}
+	return mended, nil
+}
+
+// RebuildLink makes a link's rollups equal its rows in access_log, and returns
+// how many days differed. It takes the lock that ingest takes, so clicks may
+// arrive meanwhile. intact, asked after each recount, refuses once the raw
+// clicks may have been erased. RebuildWorkspaces must follow.
+func RebuildLink(ctx context.Context, db *database.DB, workspaceID, linkID int64, intact func(tx *gorm.DB) error) (int64, error) {
+	in := func(tx *gorm.DB, table string) *gorm.DB { return tx.Table(table).Where("link_id = ?", linkID) }
+	agrees := func(tx *gorm.DB, day int64) (bool, error) {
+		truth, err := recountLinkDay(tx, linkID, day)
+		if err != nil {
+			return false, err
+		}
+		return truth.agrees(in(tx, "link_days").Where("day = ?", day))
+	}
+	mend := func(tx *gorm.DB, day int64) error {
+		if err := addTotals(tx, linkID, 0, 0); err != nil {
+			return err
+		}
+		truth, err := recountLinkDay(tx, linkID, day)
+		if err == nil {
+			err = intact(tx)
+		}
+		for _, table := range []string{"link_days", "link_digests"} {
+			if err == nil {
+				err = in(tx, table).Where("day = ?", day).Delete(nil).Error
+			}
+		}
+		if err != nil || truth.Clicks+truth.Bots == 0 {
+			return err
+		}
+		return linkDaysUpsert().Exec(tx, []any{linkID, day, workspaceID, truth.Clicks, truth.Bots, []byte(truth.Tally)})
+	}
+	mended, err := mendDays(ctx, db, []*gorm.DB{in(db.Read(ctx), "access_log"), in(db.Read(ctx), "link_days")}, agrees, mend)
+	if err != nil {
+		return mended, err
+	}
+	return mended, mendTotal(ctx, db, linkID)
+}
+
+func mendTotal(ctx context.Context, db *database.DB, linkID int64) error {
+	var missing struct{ Clicks, Bots int64 }
+	look := func(tx *gorm.DB) error {
+		return tx.Raw("SELECT SUM(clicks) AS clicks, SUM(bots) AS bots FROM (SELECT clicks, bots FROM link_days WHERE link_id = ? "+
+			"UNION ALL SELECT -clicks, -bots FROM link_totals WHERE link_id = ? UNION ALL SELECT 0, 0) parts", linkID, linkID).Scan(&missing).Error
+	}
+	// Ingest changes both sides alike, so the difference needs no lock.
+	if err := db.Snapshot(ctx, look); err != nil || (missing.Clicks == 0 && missing.Bots == 0) {
+		return err
+	}
+	return db.Write(ctx, func(tx *gorm.DB) error { return addTotals(tx, linkID, missing.Clicks, missing.Bots) })
+}
+
+// RebuildWorkspaces makes each workspace's rollups the sum of its links', and
+// returns how many days differed.
+func RebuildWorkspaces(ctx context.Context, db *database.DB) (mended int64, err error) {
+	for id := int64(0); ; {
+		next := int64(math.MaxInt64)
+		for _, table := range []string{"link_days", "workspace_days"} {
+			var found []int64
+			if err := db.Read(ctx).Table(table).Where("workspace_id > ?", id).Order("workspace_id").Limit(1).Pluck("workspace_id", &found).Error; err != nil {
+				return mended, err
+			}
+			next = slices.Min(append(found, next))
+		}
+		if id = next; id == math.MaxInt64 {
+			return mended, nil
+		}
+		count, err := rebuildWorkspace(ctx, db, id)
+		if mended += count; err != nil {
+			return mended, err
+		}
+	}
+}
+
+func rebuildWorkspace(ctx context.Context, db *database.DB, id int64) (int64, error) {
+	agrees := func(tx *gorm.DB, day int64) (bool, error) {
+		at := workspaceDay{id, day}
+		truth, err := at.sumLinks(tx)
+		if err != nil {
+			return false, err
+		}
+		return truth.agrees(at.in(tx, "workspace_days"))
+	}
+	mend := func(tx *gorm.DB, day int64) error {
+		at := workspaceDay{id, day}
+		if err := workspaceDaysUpsert("undigested").Exec(tx, []any{id, day, 0, 0, true, []byte{}}); err != nil {
+			return err
+		}
+		truth, err := at.sumLinks(tx)
+		if err != nil {
+			return err
+		}
+		if err := at.in(tx, "workspace_days").Updates(map[string]any{"clicks": truth.Clicks, "bots": truth.Bots, "tally": []byte(truth.Tally)}).Error; err != nil {
+			return err
+		}
+		return at.forgetDigest(tx)
+	}
+	in := func(table string) *gorm.DB { return db.Read(ctx).Table(table).Where("workspace_id = ?", id) }
+	return mendDays(ctx, db, []*gorm.DB{in("link_days"), in("workspace_days")}, agrees, mend)
+}

@@ -1,0 +1,24 @@
+// Package models is the application: a package per feature, and here the set of
+// them that the handlers, commands and jobs call.
+package models
+
+import (
+	"shorthop/models/accounts"
+	"shorthop/models/audit"
+	"shorthop/models/blocklist"
+	"shorthop/models/campaigns"
+	"shorthop/models/links"
+	"shorthop/models/qr"
+	"shorthop/models/stats"
+)
+
+// Services holds every feature's operations.
+type Services struct {
+	Accounts  *accounts.Service
+	Audit     *audit.Log
+	Blocks    *blocklist.Service
+	Campaigns *campaigns.Service
+	Links     *links.Service
+	QR        *qr.Service
+	Stats     *stats.Service
+}

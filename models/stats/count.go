@@ -1,0 +1,173 @@
+package stats
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/clicks"
+)
+
+const (
+	// readers is how many windows of one report are read together.
+	readers = 2
+	// A window covers at most so many days, and so many links' days, which bounds its memory.
+	windowDays     = 366
+	windowLinkDays = 200_000
+	// rawWindows is how many parts a filtered period is read in.
+	rawWindows = 12
+)
+
+// window is part of a period: whole UTC days, or a piece of one. Each is read
+// in a snapshot of its own, so within it the figures agree with one another.
+type window struct {
+	figures
+	report      *Report
+	from, until int64
+	previous    bool // it lies in the period before, of which only the totals are wanted
+}
+
+func (r *Report) count(ctx context.Context, db *database.DB) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	var merging sync.Mutex
+	for _, previous := range []bool{false, true} {
+		period := r.Period
+		if previous {
+			period = r.Previous()
+		}
+		for from, until := period.bounds(); from < until && ctx.Err() == nil; {
+			w := &window{figures: newFigures(), report: r, from: from, until: r.windowEnd(from, until), previous: previous}
+			from = w.until
+			group.Go(func() error {
+				err := db.Snapshot(ctx, w.count)
+				merging.Lock()
+				defer merging.Unlock()
+				if w.previous {
+					r.Before.add(w.Totals)
+				} else {
+					r.merge(&w.figures)
+				}
+				return err
+			})
+		}
+	}
+	// A context that ended between two windows must not leave a report that looks whole.
+	ended := ctx.Err()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ended
+}
+
+func (r *Report) windowEnd(from, until int64) int64 {
+	days := int64(min(windowDays, windowLinkDays/max(1, len(r.scope.LinkIDs))))
+	if len(r.Query.Filters) > 0 {
+		days = min(days, int64(r.Days()/rawWindows))
+	}
+	day, lastWhole := from/clicks.DayMillis, until/clicks.DayMillis
+	if from%clicks.DayMillis != 0 || day == lastWhole {
+		return min(until, (day+1)*clicks.DayMillis)
+	}
+	return min(lastWhole, day+max(1, days)) * clicks.DayMillis
+}
+
+func (w *window) count(tx *gorm.DB) error {
+	if len(w.report.Query.Filters) > 0 {
+		return w.countRaw(tx, true)
+	}
+	var rollups []clicks.Rollup
+	cut := false
+	err := w.report.scope.EachRollup(tx, w.from/clicks.DayMillis, (w.until-1)/clicks.DayMillis, func(rollup clicks.Rollup) error {
+		err := clicks.EachCount(rollup.Tally, func(key clicks.Key, count int64) {
+			if !key.IsTime() {
+				if !w.previous {
+					w.addTrait(key, count)
+				}
+			} else if at := key.Millis(rollup.Day); w.from <= at && at < w.until {
+				w.addTime(key.Dimension, rollup.LinkID, at, count)
+			} else {
+				cut = true
+			}
+		})
+		rollup.Tally = ""
+		rollups = append(rollups, rollup)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if cut {
+		w.traits = newFigures().traits
+		return w.countRaw(tx, false)
+	}
+	eachLink := w.addLink
+	if w.previous {
+		eachLink = nil
+	}
+	w.Visitors, err = w.report.scope.Digested(tx, rollups, eachLink)
+	return err
+}
+
+func (w *window) addTime(dimension clicks.Dimension, linkID, millis, count int64) {
+	if day := millis / clicks.DayMillis; len(w.days) == 0 || w.days[len(w.days)-1] != day {
+		w.days = append(w.days, day)
+	}
+	switch dimension {
+	case clicks.BotsAt:
+		w.Bots += count
+	case clicks.ScansAt:
+		w.Scans += count
+	default:
+		if w.Clicks += count; w.previous {
+			return
+		}
+		// No two windows share a quarter.
+		quarter := (millis - w.report.from) / clicks.QuarterMillis
+		if w.report.quarters[quarter] += count; w.report.compared != nil {
+			w.report.compared[linkID][quarter] += count
+		}
+	}
+}
+
+// countRaw counts rows of access_log, in the totals and the timeline too when timed.
+func (w *window) countRaw(tx *gorm.DB, timed bool) error {
+	if !timed && w.Clicks+w.Bots == 0 {
+		return nil
+	}
+	firstDay := w.from / clicks.DayMillis
+	visitors := make([]clicks.Visitors, (w.until-1)/clicks.DayMillis-firstDay+1)
+	for i := range visitors {
+		visitors[i] = clicks.NewVisitors()
+	}
+	each := func(c *clicks.Click) {
+		if c.Bot != "" {
+			if timed {
+				w.addTime(clicks.BotsAt, c.LinkID, c.AtMs, 1)
+			}
+			return
+		}
+		visitors[c.Day()-firstDay].Add(c.Visitor)
+		if w.addLink(c.LinkID, 1); timed {
+			if w.addTime(clicks.ClicksAt, c.LinkID, c.AtMs, 1); c.QR {
+				w.addTime(clicks.ScansAt, c.LinkID, c.AtMs, 1)
+			}
+		}
+	}
+	alike := func(c *clicks.Click, count int64) { c.EachTrait(func(key clicks.Key) { w.addTrait(key, count) }) }
+	if w.previous {
+		alike = nil
+	}
+	for part := range w.report.scope.Parts() {
+		if err := clicks.Sift(w.report.Query.Filters.narrow(part.Raw(tx, w.from, w.until)), each, alike); err != nil {
+			return err
+		}
+	}
+	for _, day := range visitors {
+		w.Visitors += day.Count()
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package stats
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"shorthop/models/access"
+	"shorthop/models/clicks"
+	"shorthop/models/fault"
+)
+
+// Entry is one raw click, or one bot's hit.
+type Entry struct {
+	clicks.Click
+	Agent string
+}
+
+// Log pages through raw clicks, newest first. It holds no connection between pages.
+type Log struct {
+	*Selection
+	service  *Service
+	days     []int64 // that are left, in order
+	atMs, id int64   // of the last entry that was read
+}
+
+func newLog(s *Service, asked *Selection, days []int64) *Log {
+	return &Log{Selection: asked, service: s, days: slices.Compact(slices.Sorted(slices.Values(days))), atMs: math.MaxInt64 - 1}
+}
+
+// Log opens the raw clicks that query asks for, after cursor when that is not empty.
+func (s *Service) Log(ctx context.Context, actor access.Actor, query Query, cursor string) (*Log, error) {
+	asked, err := s.check(ctx, actor, query)
+	if err != nil {
+		return nil, err
+	}
+	from, until := asked.bounds()
+	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), from/clicks.DayMillis, (until-1)/clicks.DayMillis)
+	if err != nil {
+		return nil, err
+	}
+	log := newLog(s, asked, slices.Collect(maps.Keys(byDay)))
+	if cursor != "" {
+		if _, err := fmt.Sscanf(cursor, "%d.%d", &log.atMs, &log.id); err != nil || log.Cursor() != cursor || log.atMs == math.MaxInt64 {
+			return nil, fault.At("cursor", "invalid_cursor", "That cursor did not come from this list. Start again from its first page.")
+		}
+	}
+	return log, nil
+}
+
+// Cursor is where the next page starts.
+func (l *Log) Cursor() string { return fmt.Sprint(l.atMs, ".", l.id) }
+
+// Next returns up to limit entries. Fewer means that they are the last.
+func (l *Log) Next(ctx context.Context, limit int) (entries []Entry, err error) {
+	err = l.service.inTurn(ctx, func(ctx context.Context) (err error) {
+		entries, err = l.read(ctx, limit)
+		return err
+	})
+	return entries, err
+}
+
+// read asks for a day at a time, which an index returns in order.
+func (l *Log) read(ctx context.Context, limit int) ([]Entry, error) {
+	var found []clicks.Click
+	from, until := l.bounds()
+	for len(found) < limit && len(l.days) > 0 {
+		day := l.days[len(l.days)-1]
+		var more []clicks.Click
+		if start, end := max(from, day*clicks.DayMillis), min(until, (day+1)*clicks.DayMillis, l.atMs+1); start < end {
+			query := l.scope.Raw(l.service.db.Read(ctx), start, end).Where("(at_ms < ? OR id < ?)", l.atMs, l.id)
+			if len(l.scope.LinkIDs) > 1 {
+				query = query.Where("day = ? AND workspace_id = ?", day, l.scope.WorkspaceID)
+			}
+			if err := l.Query.Filters.narrow(query).Order("at_ms DESC, id DESC").Limit(limit - len(found)).Find(&more).Error; err != nil {
+				return nil, err
+			}
+		}
+		if found = append(found, more...); len(found) < limit {
+			l.days = l.days[:len(l.days)-1]
+		}
+	}
+	agents, err := clicks.Agents(l.service.db.Read(ctx), found)
+	entries := make([]Entry, len(found))
+	for i, click := range found {
+		entries[i], l.atMs, l.id = Entry{click, agents[click.AgentID]}, click.AtMs, click.ID
+	}
+	return entries, err
+}

@@ -1,0 +1,192 @@
+package stats
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"shorthop/models/access"
+	"shorthop/models/clicks"
+	"shorthop/models/fault"
+	"shorthop/models/links"
+	"shorthop/models/text"
+)
+
+const (
+	// MaxCompared is how many links a query can name.
+	MaxCompared = 5
+	// maxLabelled is how many links a tag or campaign can have in a report.
+	maxLabelled = 100_000
+)
+
+// Query asks about the workspace's clicks. Tag, Campaign and Links each narrow
+// its scope. With neither dates nor a preset it is all time.
+type Query struct {
+	Tag, Campaign string
+	Links         []int64
+	Codes         []string // more links, by code or short URL
+
+	Preset   string
+	From, To string // dates, both included
+	Zone     string // empty for the actor's
+	Grain    Grain  // empty to suit the period
+	Filters  Filters
+
+	Latest bool   // fill in Report.Latest
+	Seen   string // the Pulse of a report that the caller already has
+}
+
+// QueryFrom reads a page's or an API call's parameters.
+func QueryFrom(values url.Values) Query {
+	query := Query{
+		Tag: values.Get("tag"), Campaign: values.Get("campaign"), Preset: values.Get("range"), From: values.Get("from"), To: values.Get("to"),
+		Zone: values.Get("tz"), Grain: Grain(values.Get("interval")), Filters: Filters{},
+		Codes: strings.Fields(strings.ReplaceAll(strings.Join(values["code"], " "), ",", " ")),
+	}
+	for typed := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(values["link"], " "), ",", " ")) {
+		id, _ := strconv.ParseInt(typed, 10, 64) // anything else gives an id that no link has
+		query.Links = append(query.Links, id)
+	}
+	for _, facet := range Facets() {
+		if value := values.Get(facet.Name); value != "" {
+			query.Filters[facet.Name] = value
+		}
+	}
+	return query
+}
+
+// Values is the reverse of QueryFrom. Codes are left out: a Selection has their ids.
+func (q Query) Values() url.Values {
+	values := url.Values{}
+	for name, value := range map[string]string{
+		"tag": q.Tag, "campaign": q.Campaign, "range": q.Preset, "from": q.From, "to": q.To, "tz": q.Zone, "interval": string(q.Grain),
+	} {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	for _, id := range q.Links {
+		values.Add("link", strconv.FormatInt(id, 10))
+	}
+	for name, value := range q.Filters {
+		values.Set(name, value)
+	}
+	return values
+}
+
+// HasRange reports whether the query says anything of its range.
+func (q Query) HasRange() bool { return q.Preset+q.From+q.To != "" }
+
+// Selection is a query that has been checked.
+type Selection struct {
+	Query Query // tidied, with its codes among its links
+	Period
+	Links []links.Link // those that it names
+
+	scope clicks.Scope
+}
+
+func (s *Service) check(ctx context.Context, actor access.Actor, query Query) (*Selection, error) {
+	if err := actor.RequireMember(); err != nil {
+		return nil, err
+	}
+	var tagErr, campaignErr, filterErr error
+	query.Tag, tagErr = text.Line("tag", links.NormalTag(query.Tag), links.MaxCampaign)
+	query.Campaign, campaignErr = text.Line("campaign", query.Campaign, links.MaxCampaign)
+	query.Filters, filterErr = query.Filters.check()
+	if err := errors.Join(tagErr, campaignErr, filterErr); err != nil {
+		return nil, err
+	}
+	asked := &Selection{Query: query}
+	if err := s.findLinks(ctx, actor, asked); err != nil {
+		return nil, err
+	}
+	if err := s.findScope(ctx, actor, asked); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(asked.Links, func(link links.Link) bool { return link.Purged }) {
+		// Its raw clicks are gone, and the rollups break down only whole UTC days.
+		for name := range query.Filters {
+			return nil, fault.At(name, "invalid_filter", "This link's single clicks were removed after it expired, so its figures cannot be filtered.")
+		}
+		query.Zone = "UTC"
+	}
+	since, err := s.since(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	asked.Period, err = query.period(actor.Zone, since, s.clock.Now())
+	return asked, err
+}
+
+func (s *Service) findLinks(ctx context.Context, actor access.Actor, asked *Selection) error {
+	ids, codes := asked.Query.Links, asked.Query.Codes
+	asked.Query.Links, asked.Query.Codes = nil, nil
+	add := func(link links.Link, err error) error {
+		if err != nil || slices.Contains(asked.Query.Links, link.ID) {
+			return err
+		}
+		asked.Links, asked.Query.Links = append(asked.Links, link), append(asked.Query.Links, link.ID)
+		return nil
+	}
+	if len(ids)+len(codes) > MaxCompared {
+		return fault.At("link", "too_many", "Compare at most %d links at a time.", MaxCompared)
+	}
+	for _, id := range ids {
+		if err := add(s.links.Get(ctx, actor, id)); err != nil {
+			return err
+		}
+	}
+	for _, code := range codes {
+		if err := add(s.links.ByAddress(ctx, actor, code)); fault.Is(err, fault.NotFound) {
+			return fault.At("code", "unknown_link", "You have no link “%s”.", text.Clip(code, 100))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) findScope(ctx context.Context, actor access.Actor, asked *Selection) (err error) {
+	q := asked.Query
+	asked.scope = clicks.Scope{WorkspaceID: actor.WorkspaceID, Whole: q.Tag == "" && q.Campaign == "" && q.Links == nil, LinkIDs: q.Links}
+	for _, link := range asked.Links {
+		if (q.Tag != "" && !slices.Contains(link.Tags, q.Tag)) || (q.Campaign != "" && link.Campaign != q.Campaign) {
+			return fault.Missing("link")
+		}
+	}
+	if asked.scope.Whole || q.Links != nil {
+		return nil
+	}
+	asked.scope.LinkIDs, err = s.links.Labelled(ctx, actor, q.Tag, q.Campaign, maxLabelled+1)
+	if len(asked.scope.LinkIDs) > maxLabelled {
+		return fault.At("tag", "too_many", "A report on a tag or a campaign can cover at most %d links.", maxLabelled)
+	}
+	return err
+}
+
+// since is when "all time" starts.
+func (s *Service) since(ctx context.Context, asked *Selection) (time.Time, error) {
+	since := s.clock.Now()
+	for _, link := range asked.Links {
+		// Another server's clock may be a little off ours.
+		if made := link.CreatedAt.Add(-time.Minute); made.Before(since) {
+			since = made
+		}
+	}
+	if q := asked.Query; asked.Links != nil || q.From != "" || (q.Preset != "" && q.Preset != allTime) {
+		return since, nil
+	}
+	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), 0, math.MaxInt32)
+	for day := range byDay {
+		if start := time.UnixMilli(day * clicks.DayMillis); start.Before(since) {
+			since = start
+		}
+	}
+	return since, err
+}

@@ -1,0 +1,75 @@
+package statsview
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"shorthop/models/clicks"
+	"shorthop/models/stats"
+	"shorthop/views/ui"
+)
+
+// headings name the cards, and the tables of a download.
+var headings = map[clicks.Dimension]string{
+	stats.ByLink: "Links", clicks.Variant: "Variants", clicks.Country: "Countries", clicks.Source: "Sources", clicks.Referrer: "Referrers",
+	clicks.PreviewedIn: "Previewed in", clicks.Device: "Devices", clicks.OS: "Systems", clicks.Browser: "Browsers", clicks.Language: "Languages",
+	clicks.UTMSource: "UTM sources", clicks.UTMMedium: "UTM mediums", clicks.UTMCampaign: "UTM campaigns", clicks.UTMTerm: "UTM terms", clicks.UTMContent: "UTM content",
+}
+
+func cardID(dimension clicks.Dimension) string {
+	if dimension == clicks.PreviewedIn {
+		return "previews"
+	}
+	return stats.FacetOf(dimension).Name
+}
+
+// worthShowing keeps the dimensions that say something of this report.
+func worthShowing(r *stats.Report, dimensions ...clicks.Dimension) []clicks.Dimension {
+	return slices.DeleteFunc(dimensions, func(dimension clicks.Dimension) bool {
+		switch {
+		case dimension == clicks.Variant:
+			// A position means nothing across links.
+			return len(r.Links) != 1 || (r.Links[0].Options.Variants == nil && !r.Known(dimension))
+		case dimension >= clicks.UTMSource && dimension <= clicks.UTMContent:
+			return !r.Known(dimension)
+		}
+		return false
+	})
+}
+
+// line is a row of a breakdown, as people read it.
+type line struct {
+	stats.Row
+	name, note string
+}
+
+// linesOf also returns the total that they add up to. A shared report names no destination.
+func linesOf(r *stats.Report, dimension clicks.Dimension, limit int, shared bool) (lines []line, total int64) {
+	rows := r.Top(dimension, limit)
+	if dimension == clicks.Variant {
+		rows = withIdleVariants(r)
+	}
+	for _, row := range rows {
+		l := line{Row: row, name: label(dimension, row.Value)}
+		number, _ := strconv.ParseInt(row.Value, 10, 64)
+		if dimension == stats.ByLink && number != 0 {
+			l.name, l.note = r.Names[number].Path(), r.Names[number].Title
+		} else if dimension == clicks.Variant && !shared && number > 0 && number <= int64(len(r.Links[0].Options.Variants)) {
+			l.note = ui.Bare(r.Links[0].Options.Variants[number-1].URL)
+		}
+		lines, total = append(lines, l), total+row.Clicks
+	}
+	return lines, total
+}
+
+// withIdleVariants lists every variant: one with no clicks is a result too.
+func withIdleVariants(r *stats.Report) []stats.Row {
+	rows := r.Top(clicks.Variant, stats.MaxRows)
+	for i := range r.Links[0].Options.Variants {
+		if value := fmt.Sprint(i + 1); r.Query.Filters["variant"] == "" && !slices.ContainsFunc(rows, func(row stats.Row) bool { return row.Value == value }) {
+			rows = append(rows, stats.Row{Value: value})
+		}
+	}
+	return rows
+}

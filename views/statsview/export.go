@@ -1,0 +1,129 @@
+package statsview
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"shorthop/internal/sheet"
+	"shorthop/models/clicks"
+	"shorthop/models/stats"
+	"shorthop/views/ui"
+)
+
+const exportPage = 2000
+
+func file(what string, period stats.Period, format sheet.Format, fill func(context.Context, sheet.Writer) error) ui.Download {
+	return ui.Download{
+		Name:        what + "-" + period.First.Format(time.DateOnly) + "-to-" + period.Last.Format(time.DateOnly) + "." + string(format),
+		ContentType: format.ContentType(),
+		Write: func(ctx context.Context, out io.Writer) error {
+			return format.Write(out, func(w sheet.Writer) error { return fill(ctx, w) })
+		},
+	}
+}
+
+type table struct {
+	name    string
+	columns []string
+	rows    [][]any
+}
+
+// ReportFile is a report with a worksheet for each card. CSV holds one table, so
+// there the cards stand under one another, each named in the first column.
+func ReportFile(r *stats.Report, format sheet.Format, shared bool) ui.Download {
+	return file("report", r.Period, format, func(_ context.Context, w sheet.Writer) (err error) {
+		if format == sheet.CSV {
+			err = w.Table("", "Section", "Name", "Detail", "Count", "Share")
+		}
+		for _, t := range tablesOf(r, shared) {
+			if format == sheet.XLSX {
+				err = errors.Join(err, w.Table(t.name, t.columns...))
+			}
+			for _, row := range t.rows {
+				if format == sheet.CSV {
+					row = slices.Concat([]any{t.name}, row, []any{""})[:5]
+				}
+				if err == nil {
+					err = w.Row(row...)
+				}
+			}
+		}
+		return err
+	})
+}
+
+func tablesOf(r *stats.Report, shared bool) []table {
+	share := func(part, whole int64) sheet.Share { return sheet.Share(float64(part) / float64(max(whole, 1))) }
+	summary := table{name: "Summary", columns: []string{"Name", "Detail", "Count"}, rows: [][]any{{"Scope", r.Title(), ""}, {"Time zone", r.Zone.String(), ""}}}
+	for _, facet := range stats.Facets() {
+		if value := r.Query.Filters[facet.Name]; value != "" {
+			summary.rows = append(summary.rows, []any{"Filter: " + titles[facet.Dimension], label(facet.Dimension, value), ""})
+		}
+	}
+	for _, figure := range headline(r) {
+		summary.rows = append(summary.rows, []any{figure.name, periodLabel(r.Period), figure.now}, []any{figure.name + ", previous period", periodLabel(r.Previous()), figure.before})
+	}
+
+	timeline := table{name: "By " + string(r.Grain), columns: []string{"From", "Links", "Clicks", "Share"}}
+	addPoints := func(of string, points []stats.Point) {
+		for _, point := range points {
+			var start any = sheet.Date(point.Start)
+			if r.Grain == stats.Hour {
+				start = point.Start
+			}
+			timeline.rows = append(timeline.rows, []any{start, of, point.Clicks, share(point.Clicks, r.Clicks)})
+		}
+	}
+	if len(r.Links) < 2 {
+		addPoints(r.Title(), r.Timeline(r.Grain))
+	} else {
+		for _, link := range r.Links {
+			addPoints("/"+link.Code, r.TimelineOf(link.ID))
+		}
+	}
+
+	tables := []table{summary, timeline}
+	for _, dimension := range worthShowing(r, stats.ByLink, clicks.Variant, clicks.Country, clicks.Source, clicks.Referrer, clicks.PreviewedIn,
+		clicks.UTMSource, clicks.UTMMedium, clicks.UTMCampaign, clicks.UTMTerm, clicks.UTMContent, clicks.Device, clicks.OS, clicks.Browser, clicks.Language) {
+		t := table{name: headings[dimension], columns: []string{"Name", "Detail", "Count", "Share"}}
+		lines, total := linesOf(r, dimension, stats.MaxRows, shared)
+		for _, l := range lines {
+			if dimension == clicks.Country || dimension == clicks.Language {
+				l.note = strings.Trim(l.Value, clicks.Overflow)
+			}
+			t.rows = append(t.rows, []any{l.name, l.note, l.Clicks, share(l.Clicks, total)})
+		}
+		tables = append(tables, t)
+	}
+
+	heat := table{name: "Weekdays and hours", columns: []string{"Weekday", "Hour", "Clicks", "Share"}}
+	for day, hours := range r.Heat() {
+		for hour, count := range hours {
+			heat.rows = append(heat.rows, []any{weekday(day), int64(hour), count, share(count, r.Clicks)})
+		}
+	}
+	return append(tables, heat)
+}
+
+// ClicksFile is every raw click and bot's hit of a log.
+func ClicksFile(log *stats.Log, format sheet.Format) ui.Download {
+	return file("clicks", log.Period, format, func(ctx context.Context, w sheet.Writer) error {
+		err := w.Table("Clicks", "Time ("+log.Zone.String()+")", "Code", "Bot", "QR scan", "Country", "Source", "Referrer", "Device", "System", "Browser",
+			"Language", "UTM source", "UTM medium", "UTM campaign", "UTM term", "UTM content", "Variant", "Address", "User agent")
+		for more := true; more && err == nil; {
+			var entries []stats.Entry
+			entries, err = log.Next(ctx, exportPage)
+			for i := 0; i < len(entries) && err == nil; i++ {
+				e := entries[i]
+				err = w.Row(e.Time().In(log.Zone), e.Code, e.Bot, e.QR, e.Country, e.Source, e.Referrer, e.Device, e.OS, e.Browser,
+					e.Language, e.UTMSource, e.UTMMedium, e.UTMCampaign, e.UTMTerm, e.UTMContent, variantLetter(e.Variant), e.Address, e.Agent)
+			}
+			more = len(entries) == exportPage
+		}
+		return err
+	})
+}
