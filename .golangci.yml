@@ -66,16 +66,17 @@ linters:
             - { pkg: shorthop/, desc: a migration must not change when the models do }
         # The order of the models is in docs/architecture.md.
         rules-models:
-          files: ["**/models/{fault,text,access,calendar,codes,destination,password,picture,routing}/**", "!$test"]
+          files: ["**/models/{fault,text,access,calendar,codes,destination,password,picture,routing,listfile,threats}/**", "!$test"]
           deny:
             - { pkg: gorm.io, desc: these hold rules and no queries }
             - { pkg: shorthop/internal/database, desc: these hold rules and no queries }
         lower-models:
-          files: ["**/models/{audit,settings,ids,changes,workspaces,accounts,blocklist,clicks,qr}/**", "!$test"]
+          files: ["**/models/{audit,settings,ids,changes,workspaces,accounts,blocklist,captcha,clicks,qr}/**", "!$test"]
           deny:
             - { pkg: shorthop/models/links, desc: links come later in the order }
             - { pkg: shorthop/models/resolve, desc: resolve comes later in the order }
             - { pkg: shorthop/models/campaigns, desc: campaigns come later in the order }
+            - { pkg: shorthop/models/abuse, desc: abuse comes later in the order }
             - { pkg: shorthop/models/stats, desc: stats come later in the order }
   exclusions:
     generated: strict

@@ -41,7 +41,7 @@ data:
 	node static/scripts/refresh-data.js
 
 clean:
-	rm -rf bin data-demo static/node_modules static/dist/*.js static/dist/*.json
+	rm -rf bin data-demo static/node_modules static/dist/*.js static/dist/*.css static/dist/*.json
 
 static/node_modules/.package-lock.json: static/package-lock.json
 	npm --prefix static ci --ignore-scripts --no-audit --no-fund

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"shorthop/internal/testkit/servers"
@@ -46,7 +47,7 @@ func (s *site) fillYear(count int, pick func() seededLink) {
 // page returns a function that loads a whole page of the app, as a signed-in browser does.
 func (s *site) page(path string) func() {
 	ctx := context.Background()
-	user := must(s.app.Accounts.SignIn(ctx, "bench", accounts.Credentials{Email: s.owner.Email, Password: servers.AdminPassword}))
+	user := must(s.app.Accounts.SignIn(ctx, netip.IPv6Loopback(), accounts.Credentials{Email: s.owner.Email, Password: servers.AdminPassword}))
 	cookie := &http.Cookie{Name: "shorthop_session", Value: must(s.app.Accounts.StartSession(ctx, user))}
 	return func() {
 		request := must(http.NewRequestWithContext(ctx, http.MethodGet, s.URL(path), nil))

@@ -35,6 +35,7 @@ func benchmarks() []benchmark {
 		{"ingest-large", (*lab).ingestLarge},
 		{"outage", (*lab).outage},
 		{"memory", (*lab).memory},
+		{"blocklist", (*lab).blocklist},
 		{"lists", (*lab).lists},
 		{"dashboards", (*lab).dashboards},
 	}

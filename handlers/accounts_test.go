@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"fmt"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
@@ -126,7 +127,7 @@ func TestChangingThePasswordEndsOtherSessions(t *testing.T) {
 	phone := site.Stranger()
 	phone.Actor = user.Actor
 	phone.SignIn()
-	halfway, err := site.Accounts.SignIn(t.Context(), "", accounts.Credentials{Email: user.Actor.Email, Password: testkit.Password})
+	halfway, err := site.Accounts.SignIn(t.Context(), netip.Addr{}, accounts.Credentials{Email: user.Actor.Email, Password: testkit.Password})
 	testkit.Must(t, err)
 	user.SignIn().Post("/app/settings/password", "currentPassword", "wrong", "newPassword", "a new password").Is(422).Shows("not your current password")
 	user.Post("/app/settings/password", "currentPassword", testkit.Password, "newPassword", "short").Is(422).Shows("8 to 256")
@@ -147,7 +148,8 @@ func TestSignUpIsClosedUntilAnAdminOpensIt(t *testing.T) {
 	fields := []string{"email", "New@Example.com", "password", testkit.Password, "admin", "on"}
 	stranger.Post("/app/sign-up", fields...).Is(403)
 	admin.Submit("/app/admin/sign-up", "open", "true").Shows("Open to anyone")
-	stranger.Submit("/app/sign-up", fields...).Shows("new@example.com", "No links yet")
+	stranger.Post("/app/sign-up", fields...).Is(422).Shows("Verified")
+	stranger.Submit("/app/sign-up", append(fields, "altcha", stranger.Captcha())...).Shows("new@example.com", "No links yet")
 	stranger.Get("/app/admin/users").Is(403)
 	admin.Submit("/app/admin/sign-up", "open", "false")
 	site.Stranger().Get("/app/sign-up").Is(403)

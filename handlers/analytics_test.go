@@ -156,7 +156,7 @@ func TestARawDownloadGoesOnPastItsFirstPage(t *testing.T) {
 	// A failure midway must not look like the end of the file.
 	site.Exec("ALTER TABLE user_agents RENAME TO gone")
 	user.SignIn()
-	response, err := user.HTTP.Get(site.URL + "/app/analytics/clicks") //nolint:noctx // the client has a timeout
+	response, err := user.HTTP.Get(site.URL + "/app/analytics/clicks")
 	if err == nil {
 		defer response.Body.Close()
 		_, err = csv.NewReader(response.Body).ReadAll()

@@ -51,3 +51,86 @@ func TestLiftingABlockRestoresExactlyWhatItStopped(t *testing.T) {
 	testkit.Equal(t, "clicks", site.Count("access_log"), 2)
 	admin.SignIn().Get("/app/admin/audit").Shows(admin.Actor.Email+" Blocked bad.example Phishing", admin.Actor.Email+" Lifted a block bad.example")
 }
+
+func TestEveryKindOfBlockCoversEveryWayToSetADestination(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin()
+	user.Shorten("fine", "https://example.com/")
+	for _, c := range []struct{ kind, value, stored, blocked, allowed string }{
+		{"domain", "*.ZIP", "*.zip", "https://invoice.zip./", "https://example.com/invoice.zip"},
+		{"url", "HTTP://Docs.Example:80/u/42/?id=7#x", "docs.example/u/42?id=7", `https://docs.example/x\..\%75//42?a&id=%37`, "https://docs.example/u/42?id=70"},
+		{"url", "files.example/u/*", "files.example/u/*", "https://files.example/u", "https://files.example/user"},
+		{"network", "198.51.100.9/24", "198.51.100.0/24", "http://0xc6.51.25607/", "http://198.51.101.7/"},
+		{"network", "2001:DB8::/32", "2001:db8::/32", "http://[2001:db8:0::1]:81/", "http://[2001:db9::1]/"},
+	} {
+		admin.API("POST", "/admin/blocks", JSON{"kind": c.kind, "value": c.value}).Is(201).Has("value", c.stored)
+		user.API("POST", "/urls", JSON{"longUrl": c.allowed}).Is(201)
+		user.API("POST", "/bulk/urls", JSON{"items": []JSON{{"longUrl": c.blocked}}}).Has("items.0.error.code", "destination_blocked")
+		user.API("POST", "/campaigns", JSON{"longUrl": c.blocked, "name": "x", "channels": []string{"sms"}}).Problem(422, "destination_blocked", "longUrl")
+		for field, body := range map[string]JSON{
+			"longUrl": {"longUrl": c.blocked}, "expiredUrl": {"expiredUrl": c.blocked},
+			"rules[0].longUrl":    {"rules": []JSON{{"when": JSON{"os": []string{"ios"}}, "longUrl": c.blocked}}},
+			"variants[1].longUrl": {"variants": []JSON{{"longUrl": c.allowed, "weight": 1}, {"longUrl": c.blocked, "weight": 1}}},
+		} {
+			user.API("PATCH", "/urls/fine", body).Problem(422, "destination_blocked", field)
+		}
+	}
+	user.Shorten("bare", "https://docs.example/u/42")
+	site.Visit("/bare?id=8").Is(302)
+	site.Visit("/bare?id=7").Refuses(403)
+
+	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "zip"}).Problem(422, "invalid_domain", "value").Shows("*.zip")
+	admin.API("POST", "/admin/blocks", JSON{"kind": "network", "value": "10.0.0.0/33"}).Problem(422, "invalid_network", "value")
+	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "a.example", "expiresAt": "2001-01-01T00:00:00Z"}).Problem(422, "invalid_expiry", "expiresAt")
+}
+
+func TestABlockIsPreviewedEndsAndYieldsToExceptions(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin().SignIn()
+	user.Shorten("main", "https://a.bad.example/")
+	user.Shorten("safe", "https://safe.bad.example/")
+	user.Shorten("near", "https://notbad.example/")
+	admin.Shorten("rule", "https://example.com/", JSON{"expiredUrl": "https://bad.example/"})
+	site.Visit("/main")
+	site.Visit("/near")
+	site.Settle()
+	admin.Submit("/app/admin/blocks", "value", "safe.bad.example", "exception", "on")
+	admin.Get("/app/admin/blocks?value=bad.example").Shows("2 links by 2 owners, with 1 click in the last 7 days", "/main", "/rule").Hides("/near")
+	site.Visit("/main").Is(302)
+	for value, warning := range map[string]string{"co.uk": "public suffix", "*.zip": "public suffix", "github.io": "shared host", "sites.google.com": "shared host", "x.safe.bad.example": "overrides"} {
+		admin.API("POST", "/admin/blocks/preview", JSON{"kind": "domain", "value": value}).Shows(warning)
+	}
+	admin.API("POST", "/admin/blocks/preview", JSON{"kind": "domain", "value": "evil.github.io"}).Has("warning", "")
+
+	id := admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "bad.example", "expiresAt": site.Clock.Now().Add(day)}).Get("id")
+	site.Visit("/safe").Is(302)
+	admin.Submit("/app/admin/blocks/" + id + "/lift")
+	site.Visit("/main").Is(302)
+	admin.Submit("/app/admin/blocks/" + id + "/reinstate")
+	site.Visit("/main").Refuses(403)
+	site.Clock.Advance(day)
+	site.Visit("/main").Is(302)
+	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "bad.example"}).Is(201)
+}
+
+func TestAllowOnlyModeAndRefusingShorteners(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin()
+	policy := func(allowOnly, shorteners bool) *testkit.Reply {
+		return admin.API("PUT", "/admin/policy", JSON{"allowOnly": allowOnly, "refuseShorteners": shorteners, "anonymousShortening": false, "linkRateCap": 0})
+	}
+	user.Shorten("ours", "https://www.company.example/")
+	user.Shorten("hop", "https://bit.ly/abc")
+	policy(true, false).Problem(422, "nothing_allowed", "allowOnly")
+	policy(false, true).Is(200)
+	user.API("POST", "/urls", JSON{"longUrl": "http://WWW.TinyURL.com./x"}).Problem(422, "destination_blocked", "longUrl").Shows("another shortener")
+	site.Visit("/hop").Is(302)
+
+	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "company.example", "exception": true})
+	policy(true, false).Is(200)
+	site.Visit("/ours").Is(302)
+	site.Visit("/hop").Refuses(403)
+	user.API("POST", "/urls", JSON{"longUrl": "https://company.example.org/"}).Problem(422, "destination_blocked", "longUrl")
+	policy(false, false)
+	site.Visit("/hop").Is(302)
+}

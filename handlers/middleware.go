@@ -17,6 +17,7 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/internal/database"
 	"shorthop/internal/monitor"
+	"shorthop/models/blocklist"
 	"shorthop/models/fault"
 )
 
@@ -30,6 +31,9 @@ const (
 	smallBody      = 16 << 10
 	bodyBudget     = 32 << 20
 	requestTimeout = 30 * time.Second
+	// A list or an import is never held in memory.
+	maxLarge     = 256 << 20
+	largeTimeout = 15 * time.Minute
 )
 
 // readBody refuses a body that is too large before reading it.
@@ -37,6 +41,9 @@ func readBody() fiber.Handler {
 	budget := semaphore.NewWeighted(bodyBudget)
 	return func(c *fiber.Ctx) error {
 		const chunked = -1
+		if request.IsLarge(c) {
+			return admitLarge(c)
+		}
 		length := int64(c.Request().Header.ContentLength())
 		if length <= 0 && length != chunked {
 			return c.Next()
@@ -75,6 +82,21 @@ func readBody() fiber.Handler {
 	}
 }
 
+// admitLarge leaves the body for its handler.
+func admitLarge(c *fiber.Ctx) error {
+	c.Context().SetConnectionClose() // some of the body may stay unread
+	switch length := c.Request().Header.ContentLength(); {
+	case length < 0:
+		return respond.NewProblem(http.StatusLengthRequired, "Send the file with its Content-Length.")
+	case length > maxLarge:
+		return respond.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("The file is over the limit of %d MB.", maxLarge>>20))
+	case c.Get(fiber.HeaderContentEncoding) != "":
+		return respond.NewProblem(http.StatusUnsupportedMediaType, "Send the body without Content-Encoding.")
+	}
+	_ = c.Context().Conn().SetReadDeadline(time.Now().Add(largeTimeout)) // on a dead connection the read fails too
+	return c.Next()
+}
+
 // meteredReader pays for a body's bytes as they arrive, so a slow upload holds
 // only what it has sent.
 type meteredReader struct {
@@ -100,9 +122,23 @@ func needDatabase(db *database.DB, monitor *monitor.Monitor) fiber.Handler {
 		if !monitor.Ready() || !db.Up() {
 			return fault.Away()
 		}
-		ctx, cancel := db.Guard(c.UserContext(), requestTimeout)
+		timeout := requestTimeout
+		if request.IsLarge(c) {
+			timeout = largeTimeout
+		}
+		ctx, cancel := db.Guard(c.UserContext(), timeout)
 		defer cancel()
 		c.SetUserContext(ctx)
+		return c.Next()
+	}
+}
+
+// refuseBanned shuts out the clients that an admin has blocked.
+func refuseBanned(clients *request.Clients, blocks *blocklist.Service) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		if client := clients.Identify(c); blocks.Banned(client) {
+			return blocks.CheckClient(client)
+		}
 		return c.Next()
 	}
 }

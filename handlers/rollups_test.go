@@ -131,3 +131,18 @@ func TestRebuildingMendsEveryRollupWhileClicksArrive(t *testing.T) {
 	testkit.Equal(t, "a run after its raw clicks went", runJob(t, site, "rebuild-rollups"), nothingWrong)
 	user.API("GET", "/stats", nil).Has("totalClicks", before)
 }
+
+func TestAFilterCountsClicksThatAreAllDifferent(t *testing.T) {
+	site, user := newSite(t)
+	user.Shorten("mail", "https://example.com/")
+	link, err := site.Links.ByCode(t.Context(), user.Actor, "mail")
+	testkit.Must(t, err)
+	for i := range 30_010 {
+		site.Recorder.Record(&clicks.Hit{
+			At: link.CreatedAt.UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, UTM: fmt.Sprint("utm_content=", i),
+			Visitor: clicks.Visitor{Address: netip.MustParseAddr(testkit.Germany), Agent: "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"},
+		})
+	}
+	site.Settle()
+	user.API("GET", "/stats?country=DE", nil).Has("clicksByBrowser", `[{"browser":"Firefox","clicks":30010}]`, "clicksByUtmContent.250", `{"clicks":29760,"utmContent":"(other)"}`)
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -75,7 +76,7 @@ func New(p Parts) *Router {
 		DisablePreParseMultipartForm: true,
 	})
 	clients := &request.Clients{Proxies: p.Config.Proxies, Log: p.Log}
-	limiter := request.Limiter{Clients: clients, Take: ratelimit.New(p.Config.RateLimit, time.Minute, p.Clock).Take}
+	limiter := request.Limiter{Calls: ratelimit.New(p.Config.RateLimit, time.Minute, p.Clock), Blocks: p.Blocks}
 
 	app.Use(recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic(p.Log)}))
 	app.Use(redirect.New(p.Resolver, clients, p.Monitor).Serve)
@@ -84,13 +85,13 @@ func New(p Parts) *Router {
 	registerFiles(app)
 	app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(paths.Home) })
 
-	app.Use(compress.New(), needDatabase(p.DB, p.Monitor))
+	app.Use(compress.New(), needDatabase(p.DB, p.Monitor), refuseBanned(clients, p.Blocks))
 	registerPreviews(app, p.Links)
 	api.Register(app, api.Parts{Services: p.Services, Limiter: limiter})
 	pages := web.Parts{Services: p.Services, Limiter: limiter}
 	web.RegisterShared(app, pages)
 	browser := app.Group("/app", session.Middleware(p.Accounts, p.Clock, p.Config.Base.Text, p.Config.Secure()))
-	web.RegisterPublic(browser, p.Accounts, clients)
+	web.RegisterPublic(browser, pages)
 	browser.Use(session.RequireUser)
 	web.Register(browser, pages)
 	admin.Register(browser.Group("/admin"), admin.Parts{Services: p.Services, Jobs: p.Jobs, Monitor: p.Monitor})
@@ -105,7 +106,7 @@ func (r *Router) Routes() []string {
 			routes = append(routes, route.Method+" "+route.Path)
 		}
 	}
-	return routes
+	return slices.Compact(slices.Sorted(slices.Values(routes)))
 }
 
 // Serve answers on listener until ctx ends, and gives open requests grace to finish.

@@ -26,6 +26,7 @@ var routeRules = map[string]routeRule{
 	"GET /static/:name": {}, "GET /static/previews/:id/:image": {}, "GET /api/v1/openapi.json": {},
 	"GET /app/set-up": {}, "POST /app/set-up": {}, "GET /app/sign-in": {}, "POST /app/sign-in": {},
 	"GET /app/sign-up": {}, "POST /app/sign-up": {}, "POST /app/sign-out": {}, "GET /app/shared/:token": {},
+	"GET /app/captcha": {}, "GET /app/report": {}, "POST /app/report": {}, "POST /app/shorten": {},
 
 	"GET /app/":                              {who: members},
 	"POST /app/links":                        {who: members},
@@ -75,6 +76,22 @@ var routeRules = map[string]routeRule{
 	"POST /app/admin/sign-up":                {who: admins},
 	"GET /app/admin/status":                  {who: admins},
 	"POST /app/admin/jobs/:name/run":         {who: admins},
+	"GET /app/admin/reports":                 {who: admins},
+	"GET /app/admin/reports/closed":          {who: admins},
+	"GET /app/admin/links":                   {who: admins},
+	"GET /app/admin/links/:id":               {who: admins},
+	"POST /app/admin/decisions":              {who: admins},
+	"POST /app/admin/decisions/undo":         {who: admins},
+	"POST /app/admin/blocks/:id/reinstate":   {who: admins},
+	"GET /app/admin/clients":                 {who: admins},
+	"GET /app/admin/lists":                   {who: admins},
+	"POST /app/admin/lists":                  {who: admins},
+	"POST /app/admin/lists/upload":           {who: admins},
+	"POST /app/admin/lists/:id/refresh":      {who: admins},
+	"POST /app/admin/lists/:id/remove":       {who: admins},
+	"GET /app/admin/settings":                {who: admins},
+	"POST /app/admin/settings":               {who: admins},
+	"GET /app/admin/audit/export":            {who: admins},
 	"GET /app/admin/audit":                   {who: admins},
 
 	"POST /api/v1/urls":                                     {members, JSON{}},
@@ -109,6 +126,23 @@ var routeRules = map[string]routeRule{
 	"POST /api/v1/utm-presets":                              {members, JSON{}},
 	"DELETE /api/v1/utm-presets/:id":                        {who: owners},
 	"POST /api/v1/admin/blocks":                             {admins, JSON{"kind": "domain", "value": "x"}},
+	"GET /api/v1/admin/lists":                               {who: admins},
+	"POST /api/v1/admin/lists/upload":                       {who: admins},
+	"POST /api/v1/admin/lists/:id/refresh":                  {who: admins},
+	"DELETE /api/v1/admin/lists/:id":                        {who: admins},
+	"GET /api/v1/admin/policy":                              {who: admins},
+	"GET /api/v1/admin/reports":                             {who: admins},
+	"GET /api/v1/admin/reports/closed":                      {who: admins},
+	"GET /api/v1/admin/links":                               {who: admins},
+	"GET /api/v1/admin/links/:id":                           {who: admins},
+	"GET /api/v1/admin/trends":                              {who: admins},
+	"DELETE /api/v1/admin/decisions/:id":                    {who: admins},
+	"GET /api/v1/admin/audit":                               {who: admins},
+	"GET /api/v1/admin/audit/export":                        {who: admins},
+	"POST /api/v1/admin/blocks/preview":                     {admins, JSON{"kind": "domain", "value": "x"}},
+	"POST /api/v1/admin/lists":                              {admins, JSON{"url": "x"}},
+	"PUT /api/v1/admin/policy":                              {admins, JSON{"allowOnly": false, "refuseShorteners": false, "anonymousShortening": false, "linkRateCap": 0}},
+	"POST /api/v1/admin/decisions":                          {admins, JSON{"action": "x"}},
 	"GET /api/v1/admin/blocks":                              {who: admins},
 	"DELETE /api/v1/admin/blocks/:id":                       {who: admins},
 }
@@ -136,6 +170,14 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 		id = lastID(t, site, "api_keys")
 	case strings.Contains(path, "/blocks/"):
 		id = admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": code + ".example"}).Get("id")
+		if strings.HasSuffix(path, "/reinstate") {
+			admin.API("DELETE", "/admin/blocks/"+id, nil)
+		}
+	case strings.Contains(path, "/lists/:id"):
+		id = admin.API("POST", "/admin/lists/upload?name="+code, code+".example").Get("id")
+	case strings.Contains(path, "/decisions/"):
+		id = admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "links": []string{id}}).Get("id")
+		query += "&decision=" + id
 	}
 	return strings.NewReplacer(":id", id, ":shortCode", code, ":revision", "1", "jobs/:name", "jobs/cleanup", ":name", "app.css").Replace(path) + query, id
 }
@@ -160,6 +202,8 @@ func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
 				return c.API(method, apiPath, rule.body)
 			case isAPI:
 				return c.API(method, apiPath, nil)
+			case strings.Contains(path, "/upload"):
+				return c.UploadLarge(strings.Split(path, "?")[0], "list.txt", "")
 			case method == "POST":
 				return c.Post(path, "id", id, "action", "pause")
 			}
@@ -173,7 +217,7 @@ func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
 			} else if reply.Status == 401 || reply.Status == 403 || reply.Status == 404 || reply.Status >= 500 || strings.Contains(reply.Header.Get("Location"), "sign-in") {
 				t.Errorf("%s refuses %s with %d", route, c.Actor.Email, reply.Status)
 			}
-			if c != owner {
+			if c != owner && rule.who != admins {
 				reply.Hides("private-page", "Private title")
 			}
 		}

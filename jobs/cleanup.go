@@ -6,25 +6,27 @@ import (
 	"fmt"
 	"time"
 
-	"shorthop/models/accounts"
+	"shorthop/models"
 	"shorthop/models/clicks"
-	"shorthop/models/links"
 )
 
 // Cleanup removes what has outlived its use.
-func Cleanup(links *links.Service, accounts *accounts.Service) Job {
+func Cleanup(s models.Services) Job {
 	return Job{
 		Name:    "cleanup",
-		Purpose: "Every hour, removes links that are past restoring, expired sign-ins and old visitor salts.",
+		Purpose: "Every hour, removes links that are past restoring, expired sign-ins and blocks, and old visitor salts.",
 		Every:   time.Hour,
 		Run: func(ctx context.Context) (string, error) {
-			// One part that fails must not keep the salts from being deleted.
-			_, saltErr := clicks.PruneSalts(ctx, links.DB, links.Clock.Now())
-			_, changeErr := links.Feed.Prune(ctx)
-			sessions, sessionErr := accounts.PruneSessions(ctx)
-			cleaned, linkErr := links.CleanUp(ctx)
+			// One part that fails must not keep the others from running.
+			_, err := clicks.PruneSalts(ctx, s.Links.DB, s.Links.Clock.Now())
+			for _, prune := range []func(context.Context) (int64, error){s.Links.Feed.Prune, s.Blocks.Prune, s.Captcha.Prune, s.Abuse.Prune} {
+				_, pruneErr := prune(ctx)
+				err = errors.Join(err, pruneErr)
+			}
+			sessions, sessionErr := s.Accounts.PruneSessions(ctx)
+			cleaned, linkErr := s.Links.CleanUp(ctx)
 			return fmt.Sprintf("Deleted links removed: %d. Expired links cleared: %d. Raw clicks removed: %d. Sign-ins removed: %d.",
-				cleaned.Deleted, cleaned.Expired, cleaned.Clicks, sessions), errors.Join(saltErr, changeErr, sessionErr, linkErr)
+				cleaned.Deleted, cleaned.Expired, cleaned.Clicks, sessions), errors.Join(err, sessionErr, linkErr)
 		},
 	}
 }

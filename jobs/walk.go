@@ -24,8 +24,7 @@ const (
 // those for which visit reports true. It keeps its place in a setting, so a run
 // that was killed goes on where it stopped.
 func walk(ctx context.Context, service *links.Service, place string, visit func(context.Context, *links.Link) (bool, error)) (int64, error) {
-	stored, err := settings.Get(service.DB.Read(ctx), place)
-	after, _ := strconv.ParseInt(stored, 10, 64) // 0 when it is not set
+	after, err := keptPlace(ctx, service, place)
 	var counted atomic.Int64
 	for err == nil {
 		batch, last, listErr := service.Working(ctx, after, service.Clock.Now().Add(-settling), walkBatch)
@@ -48,6 +47,12 @@ func walk(ctx context.Context, service *links.Service, place string, visit func(
 		}
 	}
 	return counted.Load(), err
+}
+
+func keptPlace(ctx context.Context, service *links.Service, place string) (int64, error) {
+	stored, err := settings.Get(service.DB.Read(ctx), place)
+	id, _ := strconv.ParseInt(stored, 10, 64) // 0 when it is not set
+	return id, err
 }
 
 func keepPlace(ctx context.Context, service *links.Service, place string, id int64) error {

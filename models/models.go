@@ -3,10 +3,12 @@
 package models
 
 import (
+	"shorthop/models/abuse"
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
 	"shorthop/models/campaigns"
+	"shorthop/models/captcha"
 	"shorthop/models/links"
 	"shorthop/models/qr"
 	"shorthop/models/stats"
@@ -14,6 +16,8 @@ import (
 
 // Services holds every feature's operations.
 type Services struct {
+	Abuse     *abuse.Service
+	Captcha   *captcha.Service
 	Accounts  *accounts.Service
 	Audit     *audit.Log
 	Blocks    *blocklist.Service

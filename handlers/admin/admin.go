@@ -1,4 +1,4 @@
-// Package admin serves the admins' pages. The operations behind them refuse anyone else.
+// Package admin serves the admins' pages. Each operation behind them checks its actor again.
 package admin
 
 import (
@@ -8,6 +8,7 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/handlers/session"
 	"shorthop/internal/monitor"
+	"shorthop/internal/sheet"
 	"shorthop/jobs"
 	"shorthop/models"
 	"shorthop/views/adminview"
@@ -24,15 +25,37 @@ type Parts struct {
 
 // Register adds the pages.
 func Register(app fiber.Router, p Parts) {
+	app.Use(func(c *fiber.Ctx) error {
+		if err := request.Actor(c).RequireAdmin(); err != nil {
+			return err
+		}
+		return c.Next()
+	})
+	app.Get("/reports", p.queue)
+	app.Get("/reports/closed", p.closedReports)
+	app.Get("/links", p.search)
+	app.Get("/links/:id", p.review)
+	app.Post("/decisions", p.decide)
+	app.Post("/decisions/undo", p.undo)
 	app.Get("/blocks", respond.Blank(p.blocks))
 	app.Post("/blocks", p.addBlock)
 	app.Post("/blocks/:id/lift", p.liftBlock)
+	app.Post("/blocks/:id/reinstate", p.reinstateBlock)
+	app.Get("/clients", respond.Blank(p.clients))
+	app.Get("/lists", respond.Blank(p.lists))
+	app.Post("/lists", p.subscribe)
+	app.Post("/lists/upload", p.uploadList)
+	app.Post("/lists/:id/refresh", p.refreshList)
+	app.Post("/lists/:id/remove", p.removeList)
+	app.Get("/settings", respond.Blank(p.settings))
+	app.Post("/settings", p.setPolicy)
 	app.Get("/users", respond.Blank(p.users))
 	app.Post("/users", p.addUser)
 	app.Post("/sign-up", p.setSignUp)
 	app.Get("/status", p.status)
 	app.Post("/jobs/:name/run", p.runJob)
 	app.Get("/audit", p.auditLog)
+	app.Get("/audit/export", p.exportAuditLog)
 }
 
 func before(c *fiber.Ctx) int64 { return request.Number(c.Query("before")) }
@@ -42,7 +65,7 @@ func (p Parts) status(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return respond.HTML(c, adminview.Status(p.Monitor.Status(), states))
+	return respond.HTML(c, adminview.Status(p.Monitor.Status(), states, p.Links.Threats.Statuses()))
 }
 
 func (p Parts) runJob(c *fiber.Ctx) error {
@@ -53,9 +76,17 @@ func (p Parts) runJob(c *fiber.Ctx) error {
 }
 
 func (p Parts) auditLog(c *fiber.Ctx) error {
-	entries, err := p.Audit.List(c.UserContext(), request.Actor(c), before(c))
+	entries, err := p.Audit.List(c.UserContext(), request.Actor(c), c.Query("q"), before(c))
 	if err != nil {
 		return err
 	}
-	return respond.HTML(c, adminview.Audit(entries))
+	return respond.HTML(c, adminview.Audit(entries, c.Query("q")))
+}
+
+func (p Parts) exportAuditLog(c *fiber.Ctx) error {
+	format, err := sheet.ParseFormat(c.Query("format"))
+	if err != nil {
+		return err
+	}
+	return respond.Stream(c, adminview.AuditFile(p.Audit, request.Actor(c), c.Query("q"), format))
 }

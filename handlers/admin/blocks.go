@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"net/url"
 
 	"github.com/gofiber/fiber/v2"
@@ -9,26 +10,78 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/handlers/session"
 	"shorthop/models/blocklist"
+	"shorthop/models/calendar"
+	"shorthop/models/fault"
 	"shorthop/views/adminview"
 	"shorthop/views/paths"
 	"shorthop/views/ui"
 )
 
-func (p Parts) blocks(c *fiber.Ctx, form ui.Form) error {
-	blocks, err := p.Blocks.List(c.UserContext(), request.Actor(c), before(c))
+func blockFrom(c *fiber.Ctx) (blocklist.Draft, error) {
+	end, err := calendar.Local("expiresAt", c.FormValue("expiresAt"), request.Actor(c).Zone)
+	return blocklist.Draft{
+		Kind: cmp.Or(c.FormValue("kind"), blocklist.Domain), Value: c.FormValue("value"), Reason: c.FormValue("reason"),
+		Exception: c.FormValue("exception") != "", ExpiresAt: end,
+	}, err
+}
+
+func (p Parts) listBlocks(c *fiber.Ctx, kinds ...string) ([]blocklist.Block, error) {
+	return p.Blocks.List(c.UserContext(), request.Actor(c), blocklist.Query{Kinds: kinds, Search: c.Query("q"), Before: before(c)})
+}
+
+// blocks also shows what the block in its query would hit, with the button that saves it.
+func (p Parts) blocks(c *fiber.Ctx, form ui.Form) (err error) {
+	page := adminview.BlocksPage{Form: form, Search: c.Query("q"), Threats: p.Links.Threats.Statuses(), AllowOnly: p.Blocks.Policy().AllowOnly}
+	if page.Blocks, err = p.listBlocks(c, blocklist.Domain, blocklist.URL, blocklist.Network, blocklist.Link, blocklist.Account); err != nil {
+		return err
+	}
+	if c.Query("value") != "" {
+		draft, err := blockFrom(c)
+		if err == nil {
+			page.Impact, err = p.Abuse.Preview(c.UserContext(), request.Actor(c), draft)
+		}
+		if page.Form = (ui.Form{Values: request.Values(c), Problems: fault.Fields(err)}); page.Form.Problems != nil {
+			respond.ProblemOf(err).Prepare(c)
+		} else if page.Previewed = true; err != nil {
+			return err
+		}
+	}
+	return respond.HTML(c, adminview.Blocks(page))
+}
+
+func (p Parts) clients(c *fiber.Ctx, form ui.Form) error {
+	blocks, err := p.listBlocks(c, blocklist.Client)
 	if err != nil {
 		return err
 	}
-	return respond.HTML(c, adminview.Blocks(form, blocks))
+	return respond.HTML(c, adminview.Clients(form, blocks, c.Query("q")))
+}
+
+func pageOf(block blocklist.Block) string {
+	if block.Kind == blocklist.Client {
+		return paths.AdminClients
+	}
+	return paths.AdminBlocks
 }
 
 func (p Parts) addBlock(c *fiber.Ctx) error {
-	draft := blocklist.Draft{Kind: blocklist.Domain, Value: c.FormValue("value"), Reason: c.FormValue("reason")}
-	block, err := p.Blocks.Add(c.UserContext(), request.Actor(c), draft)
-	if err != nil {
+	draft, err := blockFrom(c)
+	var block blocklist.Block
+	if err == nil {
+		block, err = p.Blocks.Add(c.UserContext(), request.Actor(c), draft)
+	}
+	if err != nil && draft.Kind == blocklist.Client {
+		return respond.Retry(c, err, p.clients)
+	} else if err != nil {
 		return respond.Retry(c, err, p.blocks)
 	}
-	return session.Done(c, paths.AdminBlocks, ui.Toast{Message: "Blocked " + block.Value + " and its subdomains.", Undo: paths.LiftBlock(block.ID)})
+	message := "Blocked " + block.Value + "."
+	if block.Exception {
+		message = "Added an exception for " + block.Value + "."
+	} else if block.Kind == blocklist.Client {
+		message += " " + p.Blocks.Warning(block)
+	}
+	return session.Done(c, pageOf(block), ui.Toast{Message: message, Undo: paths.Under(paths.AdminBlocks, block.ID, "lift")})
 }
 
 func (p Parts) liftBlock(c *fiber.Ctx) error {
@@ -36,8 +89,14 @@ func (p Parts) liftBlock(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return session.Done(c, paths.AdminBlocks, ui.Toast{
-		Message: "Lifted the block on " + block.Value + ".",
-		Undo:    paths.AdminBlocks, Fields: url.Values{"value": {block.Value}, "reason": {block.Reason}},
-	})
+	back := paths.Within(c.FormValue("back"), pageOf(block))
+	return session.Done(c, back, ui.Toast{Message: "Lifted: " + block.Name() + ".", Undo: paths.Under(paths.AdminBlocks, block.ID, "reinstate"), Fields: url.Values{"back": {back}}})
+}
+
+func (p Parts) reinstateBlock(c *fiber.Ctx) error {
+	block, err := p.Blocks.Reinstate(c.UserContext(), request.Actor(c), request.ID(c))
+	if err != nil {
+		return err
+	}
+	return session.Done(c, paths.Within(c.FormValue("back"), pageOf(block)), ui.Toast{Message: "In force again: " + block.Name() + "."})
 }

@@ -13,15 +13,11 @@ import (
 )
 
 func (p Parts) users(c *fiber.Ctx, form ui.Form) error {
-	users, err := p.Accounts.Users(c.UserContext(), request.Actor(c), before(c))
+	users, err := p.Accounts.Users(c.UserContext(), request.Actor(c), c.Query("q"), before(c))
 	if err != nil {
 		return err
 	}
-	open, err := p.Accounts.SignUpOpen(c.UserContext())
-	if err != nil {
-		return err
-	}
-	return respond.HTML(c, adminview.Users(form, users, open))
+	return respond.HTML(c, adminview.Users(form, users, c.Query("q"), p.Blocks.OnAccount))
 }
 
 func (p Parts) addUser(c *fiber.Ctx) error {
@@ -31,15 +27,4 @@ func (p Parts) addUser(c *fiber.Ctx) error {
 		return respond.Retry(c, err, p.users)
 	}
 	return session.Done(c, paths.AdminUsers, ui.Toast{Message: "Added " + user.Email + "."})
-}
-
-func (p Parts) setSignUp(c *fiber.Ctx) error {
-	open, message := c.FormValue("open") == "true", "Sign-up is closed."
-	if err := p.Accounts.SetSignUpOpen(c.UserContext(), request.Actor(c), open); err != nil {
-		return err
-	}
-	if open {
-		message = "Sign-up is open to anyone."
-	}
-	return session.Done(c, paths.AdminUsers, ui.Toast{Message: message})
 }

@@ -60,6 +60,7 @@ func Register(app *fiber.App, p Parts) {
 	p.registerCampaigns(api)
 	p.registerStats(api)
 	p.registerBlocks(api)
+	p.registerAbuse(api)
 	delete(config.Components.Schemas.Map(), "ErrorModel")
 	delete(config.Components.Schemas.Map(), "ErrorDetail")
 }
@@ -78,6 +79,9 @@ func (p Parts) authenticate(c *fiber.Ctx) error {
 	}
 	request.SetActor(c, actor)
 	c.Set(fiber.HeaderCacheControl, "no-store")
+	if request.IsLarge(c) {
+		return c.Next()
+	}
 	// curl's -d says "form" unless told otherwise, and JSON is all that we read.
 	c.Request().Header.SetContentType(fiber.MIMEApplicationJSON)
 	// huma reads a stream from a server that streams, though the router has read it all.
@@ -130,12 +134,6 @@ func asProblem(ctx huma.Context, _ string, body any) (any, error) {
 
 type reply[T any] struct {
 	Body T
-}
-
-// Page is part of a list.
-type Page[T any] struct {
-	Items      []T     `json:"items" nullable:"false"`
-	NextCursor *string `json:"nextCursor" doc:"null on the last page."`
 }
 
 // nullable tells a JSON null from a field that was left out.

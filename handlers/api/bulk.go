@@ -18,11 +18,11 @@ import (
 
 // These are not under /urls/, where any word could be a link's code.
 func (p Parts) registerBulk(api huma.API) {
-	route(api, http.MethodPost, "/bulk/urls", huma.Operation{OperationID: "createLinks", Summary: "Shorten up to 1,000 URLs, with a result for each"},
+	route(api, http.MethodPost, "/bulk/urls", operation("createLinks", "Shorten up to 1,000 URLs, with a result for each"),
 		func(ctx context.Context, actor access.Actor, in *struct{ Body NewLinks }) (*reply[Results], error) {
 			return p.createLinks(ctx, actor, mapped(in.Body.Items, func(i item) links.Draft { return p.readItem(api.OpenAPI().Components.Schemas, i) }))
 		})
-	route(api, http.MethodPost, "/bulk/actions", huma.Operation{OperationID: "actOnLinks", Summary: "Do one thing to up to 1,000 links, or to none"}, p.actOnLinks)
+	route(api, http.MethodPost, "/bulk/actions", operation("actOnLinks", "Do one thing to up to 1,000 links, or to none"), p.actOnLinks)
 }
 
 // NewLinks asks for many links.
@@ -97,6 +97,6 @@ type Action struct {
 }
 
 func (p Parts) actOnLinks(ctx context.Context, actor access.Actor, in *struct{ Body Action }) (*reply[LinkList], error) {
-	changed, err := p.Links.Act(ctx, actor, links.Action(in.Body.Action), mapped(in.Body.IDs, request.Number), in.Body.Tags)
+	changed, err := p.Links.Act(ctx, actor, links.Action(in.Body.Action), request.Numbers(in.Body.IDs), in.Body.Tags)
 	return &reply[LinkList]{LinkList{Items: linksJSON(changed)}}, err
 }

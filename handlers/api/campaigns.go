@@ -16,13 +16,13 @@ import (
 )
 
 func (p Parts) registerCampaigns(api huma.API) {
-	route(api, http.MethodPost, "/campaigns", huma.Operation{OperationID: "createCampaign", Summary: "Make a link for each channel", DefaultStatus: http.StatusCreated}, p.createCampaign)
-	route(api, http.MethodGet, "/campaigns", huma.Operation{OperationID: "listCampaigns", Summary: "List campaigns"}, p.labels(links.Campaign))
+	route(api, http.MethodPost, "/campaigns", created("createCampaign", "Make a link for each channel"), p.createCampaign)
+	route(api, http.MethodGet, "/campaigns", operation("listCampaigns", "List campaigns"), p.labels(links.Campaign))
 	route(api, http.MethodGet, "/campaigns/kit", huma.Operation{OperationID: "campaignKit", Summary: "Download a campaign's links and QR codes", Responses: binary("application/zip")}, p.campaignKit)
-	route(api, http.MethodGet, "/tags", huma.Operation{OperationID: "listTags", Summary: "List tags"}, p.labels(links.Tag))
-	route(api, http.MethodGet, "/utm-presets", huma.Operation{OperationID: "listPresets", Summary: "List UTM presets"}, p.listPresets)
-	route(api, http.MethodPost, "/utm-presets", huma.Operation{OperationID: "savePreset", Summary: "Add a UTM preset, or replace the one with its name", DefaultStatus: http.StatusCreated}, p.savePreset)
-	route(api, http.MethodDelete, "/utm-presets/{id}", huma.Operation{OperationID: "removePreset", Summary: "Remove a UTM preset"}, p.removePreset)
+	route(api, http.MethodGet, "/tags", operation("listTags", "List tags"), p.labels(links.Tag))
+	route(api, http.MethodGet, "/utm-presets", operation("listPresets", "List UTM presets"), p.listPresets)
+	route(api, http.MethodPost, "/utm-presets", created("savePreset", "Add a UTM preset, or replace the one with its name"), p.savePreset)
+	route(api, http.MethodDelete, "/utm-presets/{id}", operation("removePreset", "Remove a UTM preset"), p.removePreset)
 }
 
 // NewCampaign asks for a campaign's links.

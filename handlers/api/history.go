@@ -25,8 +25,8 @@ type History struct {
 }
 
 func (p Parts) registerHistory(api huma.API) {
-	route(api, http.MethodGet, "/urls/{shortCode}/history", huma.Operation{OperationID: "linkHistory", Summary: "List a link's changes"}, p.linkHistory)
-	route(api, http.MethodPost, "/urls/{shortCode}/history/{revision}/revert", huma.Operation{OperationID: "revertLink", Summary: "Go back to the settings before a change"}, p.revertLink)
+	route(api, http.MethodGet, "/urls/{shortCode}/history", operation("linkHistory", "List a link's changes"), p.linkHistory)
+	route(api, http.MethodPost, "/urls/{shortCode}/history/{revision}/revert", operation("revertLink", "Go back to the settings before a change"), p.revertLink)
 }
 
 func (p Parts) linkHistory(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[History], error) {

@@ -11,19 +11,11 @@ import (
 	"shorthop/models/qr"
 )
 
-func binary(types ...string) map[string]*huma.Response {
-	content := map[string]*huma.MediaType{}
-	for _, kind := range types {
-		content[kind] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
-	}
-	return map[string]*huma.Response{"200": {Description: "The file.", Content: content}}
-}
-
 func (p Parts) registerImages(api huma.API) {
 	route(api, http.MethodGet, "/urls/{shortCode}/qr", huma.Operation{OperationID: "linkQR", Summary: "Draw a link's QR code", Responses: binary("image/png", "image/svg+xml")}, p.linkQR)
-	route(api, http.MethodPatch, "/qr-style", huma.Operation{OperationID: "setQRStyle", Summary: "Set the colours and logo of the workspace's QR codes"}, p.setQRStyle)
-	route(api, http.MethodPut, "/urls/{shortCode}/preview/image", huma.Operation{OperationID: "setPreviewImage", Summary: "Upload the image of a link's chat preview"}, p.setPreviewImage)
-	route(api, http.MethodDelete, "/urls/{shortCode}/preview/image", huma.Operation{OperationID: "removePreviewImage", Summary: "Remove that image"}, p.removePreviewImage)
+	route(api, http.MethodPatch, "/qr-style", operation("setQRStyle", "Set the colours and logo of the workspace's QR codes"), p.setQRStyle)
+	route(api, http.MethodPut, "/urls/{shortCode}/preview/image", operation("setPreviewImage", "Upload the image of a link's chat preview"), p.setPreviewImage)
+	route(api, http.MethodDelete, "/urls/{shortCode}/preview/image", operation("removePreviewImage", "Remove that image"), p.removePreviewImage)
 }
 
 type qrInput struct {

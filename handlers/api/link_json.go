@@ -24,6 +24,7 @@ type Link struct {
 	Tags           []string   `json:"tags" nullable:"false"`
 	Campaign       string     `json:"campaign"`
 	Status         string     `json:"status" doc:"active, scheduled, paused, expired (or used up), blocked or deleted. More may be added."`
+	BlockedReason  string     `json:"blockedReason,omitempty" doc:"Why it is blocked."`
 	Paused         bool       `json:"paused"`
 	Archived       bool       `json:"archived"`
 	Broken         string     `json:"broken" doc:"Why the destination failed its last check, or empty."`
@@ -90,7 +91,7 @@ func linkJSON(link links.Link) Link {
 	return Link{
 		ID: strconv.FormatInt(link.ID, 10), ShortCode: link.Code, ShortURL: link.ShortURL, LongURL: link.URL,
 		Title: link.Title, Notes: link.Notes, Tags: append([]string{}, link.Tags...), Campaign: link.Campaign,
-		Status: string(link.Status), Paused: link.Paused, Archived: link.Archived, Broken: link.Broken,
+		Status: string(link.Status), BlockedReason: link.WhyBlocked(), Paused: link.Paused, Archived: link.Archived, Broken: link.Broken,
 		ForwardQuery: link.ForwardQuery, RedirectStatus: cmp.Or(o.Status, http.StatusFound),
 		HasPassword: o.PasswordHash != "", MaxClicks: orNull(link.MaxClicks), ExpiredURL: o.Fallback.URL,
 		Rules: mapped(o.Rules, func(r routing.Rule) Rule { return Rule{r.When, r.URL} }), Variants: mapped(o.Variants, variantJSON),

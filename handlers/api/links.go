@@ -33,13 +33,13 @@ func (p Parts) registerLinks(api huma.API) {
 		OperationID: "createLink", Summary: "Shorten a URL", DefaultStatus: http.StatusCreated,
 		Responses: map[string]*huma.Response{"200": {Description: "An existing link was reused.", Content: map[string]*huma.MediaType{"application/json": {Schema: link}}}},
 	}, p.createLink)
-	route(api, http.MethodGet, "/urls", huma.Operation{OperationID: "listLinks", Summary: "List and search links"}, p.listLinks)
-	route(api, http.MethodGet, "/urls/{shortCode}", huma.Operation{OperationID: "getLink", Summary: "Read a link"}, p.getLink)
-	route(api, http.MethodPatch, "/urls/{shortCode}", huma.Operation{OperationID: "editLink", Summary: "Change a link"}, p.editLink)
-	route(api, http.MethodDelete, "/urls/{shortCode}", huma.Operation{OperationID: "deleteLink", Summary: "Delete a link"}, p.deleteLink)
-	route(api, http.MethodPost, "/urls/{shortCode}/restore", huma.Operation{OperationID: "restoreLink", Summary: "Restore a deleted or expired link"}, p.restoreLink)
-	route(api, http.MethodPost, "/urls/{shortCode}/duplicate", huma.Operation{OperationID: "duplicateLink", Summary: "Make a link with the same settings", DefaultStatus: http.StatusCreated}, p.duplicateLink)
-	route(api, http.MethodGet, "/urls/{shortCode}/try", huma.Operation{OperationID: "tryLink", Summary: "See where a visitor would be sent"}, p.tryLink)
+	route(api, http.MethodGet, "/urls", operation("listLinks", "List and search links"), p.listLinks)
+	route(api, http.MethodGet, "/urls/{shortCode}", operation("getLink", "Read a link"), p.getLink)
+	route(api, http.MethodPatch, "/urls/{shortCode}", operation("editLink", "Change a link"), p.editLink)
+	route(api, http.MethodDelete, "/urls/{shortCode}", operation("deleteLink", "Delete a link"), p.deleteLink)
+	route(api, http.MethodPost, "/urls/{shortCode}/restore", operation("restoreLink", "Restore a deleted or expired link"), p.restoreLink)
+	route(api, http.MethodPost, "/urls/{shortCode}/duplicate", created("duplicateLink", "Make a link with the same settings"), p.duplicateLink)
+	route(api, http.MethodGet, "/urls/{shortCode}/try", operation("tryLink", "See where a visitor would be sent"), p.tryLink)
 }
 
 func (p Parts) checkDomain(domain string) error {

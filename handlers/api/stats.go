@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humafiber"
 
 	"shorthop/handlers/request"
-	"shorthop/handlers/respond"
 	"shorthop/internal/sheet"
 	"shorthop/models/access"
 	"shorthop/models/stats"
@@ -57,15 +55,6 @@ func statsOperation(id, summary string, scoped bool) huma.Operation {
 	return operation
 }
 
-func download(operation huma.Operation) huma.Operation {
-	operation.Responses = binary("text/csv", sheet.XLSX.ContentType())
-	return operation
-}
-
-func stream(file ui.Download) *huma.StreamResponse {
-	return &huma.StreamResponse{Body: func(ctx huma.Context) { _ = respond.Stream(humafiber.Unwrap(ctx), file) }} // it has no error to give
-}
-
 func (p Parts) registerStats(api huma.API) {
 	route(api, http.MethodGet, "/urls/{shortCode}/stats", statsOperation("linkStats", "Read a link's figures", false), p.linkStats)
 	route(api, http.MethodGet, "/stats", statsOperation("stats", "Read the figures of the workspace, a tag, a campaign or some links", true), p.stats)
@@ -75,8 +64,8 @@ func (p Parts) registerStats(api huma.API) {
 	share := statsOperation("shareReport", "Make a read-only report link", true)
 	share.DefaultStatus = http.StatusCreated
 	route(api, http.MethodPost, "/report-links", share, p.share)
-	route(api, http.MethodGet, "/report-links", huma.Operation{OperationID: "listReportLinks", Summary: "List report links"}, p.listShares)
-	route(api, http.MethodDelete, "/report-links/{id}", huma.Operation{OperationID: "revokeReportLink", Summary: "Revoke a report link"}, p.revokeShare)
+	route(api, http.MethodGet, "/report-links", operation("listReportLinks", "List report links"), p.listShares)
+	route(api, http.MethodDelete, "/report-links/{id}", operation("revokeReportLink", "Revoke a report link"), p.revokeShare)
 }
 
 type statsInput struct{ StatsQuery }
@@ -176,7 +165,7 @@ func (p Parts) share(ctx context.Context, actor access.Actor, in *shareInput) (*
 
 func (p Parts) listShares(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[Page[ReportLink]], error) {
 	shares, err := p.Stats.Shares(ctx, actor)
-	return &reply[Page[ReportLink]]{Page[ReportLink]{Items: mapped(shares, p.shareJSON)}}, err
+	return whole(shares, p.shareJSON), err
 }
 
 func (p Parts) revokeShare(ctx context.Context, actor access.Actor, in *idInput) (*struct{}, error) {

@@ -5,8 +5,10 @@ package redirect
 import (
 	"bytes"
 	"context"
+	"math"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,21 +24,27 @@ import (
 	"shorthop/views/publicview"
 )
 
+// statuses are those of the refusals.
+var statuses = map[resolve.Verdict]int{
+	resolve.Unknown: http.StatusNotFound, resolve.Gone: http.StatusGone, resolve.Limited: http.StatusTooManyRequests, resolve.Away: http.StatusServiceUnavailable,
+	resolve.Blocked: http.StatusForbidden, resolve.Unsafe: http.StatusForbidden, resolve.Banned: http.StatusForbidden,
+}
+
 // Handler answers requests for short links.
 type Handler struct {
 	resolver *resolve.Resolver
 	clients  *request.Clients
 	monitor  *monitor.Monitor
-	refusals map[int][]byte // rendered once: scanners ask for many
+	refusals map[resolve.Verdict][]byte // rendered once: scanners ask for many
 }
 
 // New makes the handler.
 func New(resolver *resolve.Resolver, clients *request.Clients, monitor *monitor.Monitor) *Handler {
-	h := &Handler{resolver: resolver, clients: clients, monitor: monitor, refusals: map[int][]byte{}}
-	for _, status := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusServiceUnavailable} {
+	h := &Handler{resolver: resolver, clients: clients, monitor: monitor, refusals: map[resolve.Verdict][]byte{}}
+	for verdict := range statuses {
 		var page bytes.Buffer
-		_ = publicview.Refusal(status).Render(context.Background(), &page) // a buffer cannot fail
-		h.refusals[status] = page.Bytes()
+		_ = publicview.Refusal(verdict).Render(context.Background(), &page) // a buffer cannot fail
+		h.refusals[verdict] = page.Bytes()
 	}
 	return h
 }
@@ -68,15 +76,16 @@ func (h *Handler) Serve(c *fiber.Ctx) error {
 }
 
 func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) error {
+	away := resolve.Answer{Verdict: resolve.Away, Wait: 5 * time.Second}
 	if !h.monitor.Ready() {
-		return h.refuse(c, http.StatusServiceUnavailable)
+		return h.refuse(c, away)
 	}
 	answer, err := h.resolver.Answer(visit)
 	if err != nil {
 		if respond.ProblemOf(err).Status != http.StatusServiceUnavailable {
 			h.clients.Log.Error("cannot look up a link", "error", err)
 		}
-		return h.refuse(c, http.StatusServiceUnavailable)
+		return h.refuse(c, away)
 	}
 	switch answer.Verdict {
 	case resolve.Redirect:
@@ -86,16 +95,12 @@ func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) error {
 		header.Add(fiber.HeaderLocation, answer.Location)
 		header.Add(fiber.HeaderCacheControl, "no-store")
 		return nil
-	case resolve.Gone:
-		return h.refuse(c, http.StatusGone)
-	case resolve.Blocked:
-		return h.refuse(c, http.StatusForbidden)
-	case resolve.Unknown:
-		return h.refuse(c, http.StatusNotFound)
 	case resolve.NotAllowed:
 		return notAllowed(c)
-	default:
+	case resolve.Gate, resolve.Card, resolve.Inspection:
 		return showPage(c, answer, visit.Referrer)
+	default:
+		return h.refuse(c, answer)
 	}
 }
 
@@ -120,11 +125,11 @@ func (h *Handler) visitor(c *fiber.Ctx) (v clicks.Visitor) {
 	return v
 }
 
-func (h *Handler) refuse(c *fiber.Ctx, status int) error {
+func (h *Handler) refuse(c *fiber.Ctx, answer resolve.Answer) error {
 	respond.PageHeaders(c)
-	if status == http.StatusServiceUnavailable {
-		c.Set(fiber.HeaderRetryAfter, "5")
+	if answer.Wait > 0 {
+		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(answer.Wait.Seconds()))))
 	}
-	c.Status(status).Response().SetBodyRaw(h.refusals[status])
+	c.Status(statuses[answer.Verdict]).Response().SetBodyRaw(h.refusals[answer.Verdict])
 	return nil
 }

@@ -3,19 +3,21 @@ package request
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"maps"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"shorthop/internal/ratelimit"
 	"shorthop/internal/visitor"
 	"shorthop/models/access"
+	"shorthop/models/blocklist"
 	"shorthop/models/fault"
 )
 
@@ -47,19 +49,30 @@ func (cl *Clients) Address(c *fiber.Ctx, forwarded string) netip.Addr {
 	return cl.Proxies.Client(peer, forwarded)
 }
 
-// Key names the client for rate limits.
-func (cl *Clients) Key(c *fiber.Ctx) string {
+type clientKey struct{}
+
+// Identify finds the client of a request to the app or the API, for Client.
+func (cl *Clients) Identify(c *fiber.Ctx) netip.Addr {
 	var forwarded string
 	for _, line := range c.Request().Header.PeekAll(fiber.HeaderXForwardedFor) {
 		forwarded = JoinHops(forwarded, string(line))
 	}
-	return visitor.ClientKey(cl.Address(c, forwarded))
+	client := cl.Address(c, forwarded)
+	c.Locals(clientKey{}, client)
+	return client
+}
+
+// Client is the address that Identify found.
+func Client(c *fiber.Ctx) netip.Addr {
+	client, _ := c.Locals(clientKey{}).(netip.Addr)
+	return client
 }
 
 type actorKey struct{}
 
 // SetActor says who the rest of the request runs for.
 func SetActor(c *fiber.Ctx, actor access.Actor) {
+	actor.Client = Client(c)
 	c.SetUserContext(context.WithValue(c.UserContext(), actorKey{}, actor))
 }
 
@@ -92,6 +105,32 @@ func Number(value string) int64 {
 	return number
 }
 
+// Numbers is Number for each.
+func Numbers(values []string) []int64 {
+	numbers := make([]int64, len(values))
+	for i, value := range values {
+		numbers[i] = Number(value)
+	}
+	return numbers
+}
+
+var groupedDigits = regexp.MustCompile(`^\d{1,3}([,. ]\d{3})+$`)
+
+// WholeNumber reads a count as people type it. Empty is 0.
+func WholeNumber(field, typed string) (int64, error) {
+	if typed = strings.TrimSpace(typed); typed == "" {
+		return 0, nil
+	}
+	if groupedDigits.MatchString(typed) {
+		typed = strings.NewReplacer(",", "", ".", "", " ", "").Replace(typed)
+	}
+	number, err := strconv.ParseInt(typed, 10, 32)
+	if err != nil || number < 1 {
+		return 0, fault.At(field, "invalid_number", "Enter a whole number, from 1.")
+	}
+	return number, nil
+}
+
 // ID is the route's :id.
 func ID(c *fiber.Ctx) int64 { return Number(c.Params("id")) }
 
@@ -114,32 +153,19 @@ func Values(c *fiber.Ctx) url.Values {
 	return values
 }
 
-// Upload returns a posted file, or nil when none was chosen.
-func Upload(c *fiber.Ctx, field string) ([]byte, error) {
-	form, err := c.MultipartForm()
-	if err != nil || len(form.File[field]) == 0 || form.File[field][0].Filename == "" {
-		return nil, nil
-	}
-	file, err := form.File[field][0].Open()
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
-}
-
 // FromHTMX reports whether htmx will swap the reply into an open page.
 func FromHTMX(c *fiber.Ctx) bool { return c.Get("HX-Request") == "true" }
 
 // Limiter allows a client some calls a minute.
 type Limiter struct {
-	Clients *Clients
-	Take    func(key string) (wait time.Duration)
+	Calls  *ratelimit.Limiter
+	Blocks *blocklist.Service
 }
 
 // Check counts one call.
 func (l Limiter) Check(c *fiber.Ctx) error {
-	if wait := l.Take(l.Clients.Key(c)); wait > 0 {
+	if wait := l.Calls.Take(visitor.ClientKey(Client(c))); wait > 0 {
+		l.Blocks.OverLimit(c.UserContext(), Client(c))
 		return fault.TooMany("requests", wait)
 	}
 	return nil

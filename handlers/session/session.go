@@ -5,6 +5,7 @@ package session
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gorilla/sessions"
@@ -52,6 +53,11 @@ func Middleware(users *accounts.Service, clock *clock.Clock, baseURL string, sec
 			}
 		}
 		c.SetUserContext(ui.WithFrame(c.UserContext(), frame))
+		if request.IsLarge(c) {
+			if err := actor.RequireMember(); err != nil {
+				return err
+			}
+		}
 		if !reading && !fromOurPage(c, session.ID) {
 			return fault.New(fault.Forbidden, "stale_form", "This page is out of date, or cookies are off. Reload it and try again.")
 		}
@@ -62,7 +68,13 @@ func Middleware(users *accounts.Service, clock *clock.Clock, baseURL string, sec
 // fromOurPage also asks the browser, since a sibling subdomain can plant a cookie whose token it knows.
 func fromOurPage(c *fiber.Ctx, cookie string) bool {
 	site := c.Get("Sec-Fetch-Site")
-	return (site == "" || site == "same-origin" || site == "none") && validCSRF(cookie, c.FormValue(ui.CSRFField))
+	token := c.Query(ui.CSRFField)
+	if !request.IsLarge(c) {
+		token = c.FormValue(ui.CSRFField)
+	} else if !strings.HasPrefix(c.Get(fiber.HeaderContentType), fiber.MIMEMultipartForm) {
+		return false // any other form would be read into memory
+	}
+	return (site == "" || site == "same-origin" || site == "none") && validCSRF(cookie, token)
 }
 
 // asHTTP gives gorilla, which speaks net/http, the little that it reads.

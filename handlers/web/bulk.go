@@ -35,12 +35,8 @@ func (p Parts) act(c *fiber.Ctx) error {
 	if form.Get("action") == "compare" {
 		return respond.Leave(c, paths.With(paths.Analytics, url.Values{"link": form["id"]}))
 	}
-	var ids []int64
-	for _, id := range form["id"] {
-		ids = append(ids, request.Number(id))
-	}
 	action := links.Action(form.Get("action"))
-	changed, err := p.Links.Act(c.UserContext(), request.Actor(c), action, ids, form["tags"])
+	changed, err := p.Links.Act(c.UserContext(), request.Actor(c), action, request.Numbers(form["id"]), form["tags"])
 	if err != nil {
 		return err
 	}

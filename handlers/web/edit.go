@@ -2,9 +2,6 @@ package web
 
 import (
 	"errors"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/gofiber/fiber/v2"
@@ -13,7 +10,6 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/handlers/session"
 	"shorthop/models/calendar"
-	"shorthop/models/fault"
 	"shorthop/models/links"
 	"shorthop/views/linkview"
 	"shorthop/views/paths"
@@ -42,29 +38,12 @@ func (p Parts) save(c *fiber.Ctx, draft links.Draft, tab string, page respond.Fo
 	return session.Done(c, paths.LinkAction(link.ID, tab), ui.Toast{Message: "Changes saved."})
 }
 
-var groupedDigits = regexp.MustCompile(`^\d{1,3}([,. ]\d{3})+$`)
-
-// wholeNumber reads a count as people type it. Empty is 0.
-func wholeNumber(field, typed string) (int64, error) {
-	if typed = strings.TrimSpace(typed); typed == "" {
-		return 0, nil
-	}
-	if groupedDigits.MatchString(typed) {
-		typed = strings.NewReplacer(",", "", ".", "", " ", "").Replace(typed)
-	}
-	number, err := strconv.ParseInt(typed, 10, 32)
-	if err != nil || number < 1 {
-		return 0, fault.At(field, "invalid_number", "Enter a whole number, from 1.")
-	}
-	return number, nil
-}
-
 func (p Parts) editPage(c *fiber.Ctx, form ui.Form) error { return p.linkPage(c, form, linkview.Edit) }
 
 func (p Parts) editLink(c *fiber.Ctx) error {
 	startsAt, startErr := calendar.Local("startsAt", c.FormValue("startsAt"), request.Actor(c).Zone)
-	maxClicks, limitErr := wholeNumber("maxClicks", c.FormValue("maxClicks"))
-	status, statusErr := wholeNumber("redirectStatus", c.FormValue("redirectStatus"))
+	maxClicks, limitErr := request.WholeNumber("maxClicks", c.FormValue("maxClicks"))
+	status, statusErr := request.WholeNumber("redirectStatus", c.FormValue("redirectStatus"))
 
 	draft := draftFrom(c)
 	draft.Notes, draft.Tags, draft.Campaign = new(c.FormValue("notes")), &[]string{c.FormValue("tags")}, new(c.FormValue("campaign"))

@@ -29,7 +29,7 @@ func (p Parts) setTimeZone(c *fiber.Ctx) error {
 }
 
 func (p Parts) changePassword(c *fiber.Ctx) error {
-	user, err := p.Accounts.ChangePassword(c.UserContext(), request.Actor(c), p.Limiter.Clients.Key(c), c.FormValue("currentPassword"), c.FormValue("newPassword"))
+	user, err := p.Accounts.ChangePassword(c.UserContext(), request.Actor(c), c.FormValue("currentPassword"), c.FormValue("newPassword"))
 	if err != nil {
 		return respond.Retry(c, err, p.settings)
 	}

@@ -101,7 +101,7 @@ func rulesFrom(values url.Values, zone *time.Location) (rules []routing.Rule, er
 func variantsFrom(values url.Values) (variants []routing.Variant, err error) {
 	const evenWeight = 50 // the form's placeholder
 	for _, row := range linkview.Rows(values, "variants") {
-		weight, weightErr := wholeNumber(row+".weight", values.Get(row+".weight"))
+		weight, weightErr := request.WholeNumber(row+".weight", values.Get(row+".weight"))
 		if err = errors.Join(err, weightErr); weight == 0 {
 			weight = evenWeight
 		}

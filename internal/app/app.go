@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"sync/atomic"
 	"time"
@@ -15,10 +16,12 @@ import (
 	"shorthop/internal/outbound"
 	"shorthop/jobs"
 	"shorthop/models"
+	"shorthop/models/abuse"
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
 	"shorthop/models/campaigns"
+	"shorthop/models/captcha"
 	"shorthop/models/changes"
 	"shorthop/models/codes"
 	"shorthop/models/ids"
@@ -28,6 +31,8 @@ import (
 	"shorthop/models/qr"
 	"shorthop/models/resolve"
 	"shorthop/models/stats"
+	"shorthop/models/threats"
+	"shorthop/static"
 )
 
 // App is the models on one database. Commands use it as it is, and a Server
@@ -59,12 +64,14 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a := &App{Config: cfg, Log: log, Clock: now, DB: db}
 	a.Audit = &audit.Log{DB: db, Clock: now}
 	hasher, pictures := password.NewHasher(), picture.NewProcessor()
-	a.Accounts = accounts.New(db, now, a.Audit, hasher)
+	client := outbound.New(func(address netip.Addr) bool { return outbound.IsPublic(address) || cfg.OutboundAllow.Trusts(address) })
 	a.Feed = &changes.Feed{DB: db, Clock: now}
-	a.Blocks = &blocklist.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed}
+	a.Blocks = blocklist.New(db, now, a.Audit, a.Feed, client, cfg.Proxies)
+	a.Captcha = &captcha.Service{DB: db, Clock: now, Cost: captcha.Cost, On: static.HasScripts() && cfg.SecureContext()}
+	a.Accounts = accounts.New(db, now, a.Audit, a.Blocks, a.Captcha, hasher)
 	a.Links = &links.Service{
 		DB: db, Clock: now, IDs: &ids.Generator{DB: db, Clock: now}, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base,
-		Hasher: hasher, Pictures: pictures,
+		Threats: threats.New(cfg.Threats, now), Hasher: hasher, Pictures: pictures,
 		RestoreWindow: time.Duration(cfg.RestoreDays) * 24 * time.Hour,
 		NewCode:       codes.Generate,
 		Created:       func(count int) { a.linksCreated.Add(uint64(count)) },
@@ -74,10 +81,13 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
 	a.Feed.Evict, a.Feed.EvictAll, a.Feed.ReloadBlocks = a.Cache.Evict, a.Cache.EvictAll, a.Blocks.Reload
 	a.Stats = stats.New(db, now, a.Links)
+	a.Abuse = abuse.New(a.Links, a.Accounts, a.Audit, a.Captcha)
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
-		jobs.Cleanup(a.Links, a.Accounts), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links),
+		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links),
 	}}
-	client := outbound.New(outbound.IsPublic)
+	if a.Links.Threats.On() {
+		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Threats(a.Services))
+	}
 	if cfg.FetchTitles {
 		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Titles(a.Links, client))
 	}

@@ -31,8 +31,9 @@ type commands struct {
 	Key struct {
 		Add keyAddCommand `cmd:"" help:"Make an API key with a user's rights, and print it."`
 	} `cmd:"" help:"Manage API keys."`
-	Demo demoCommand `cmd:"" help:"Fill an empty database with sample data."`
-	Jobs struct {
+	Block blockCommands `cmd:"" help:"Manage blocks."`
+	Demo  demoCommand   `cmd:"" help:"Fill an empty database with sample data."`
+	Jobs  struct {
 		Run jobCommand `cmd:"" help:"Run a job now."`
 	} `cmd:"" help:"Run background jobs."`
 	Migrate migrateCommand `cmd:"" help:"Bring the database schema up to date."`

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -113,4 +114,32 @@ func TestASecretIsReadFromAFileAsEditorsSaveIt(t *testing.T) {
 	testkit.Must(t, os.WriteFile(path, []byte("\ufeff"+testkit.MySQLURL(t)+" \r\n"), 0o600))
 	t.Setenv("SHORTHOP_DATABASE_URL_FILE", path)
 	says(t, shell{t, []string{"--data-dir", t.TempDir()}}.run(0, "", "migrate"), "MySQL")
+}
+
+func TestBlockCommandsReachARunningServer(t *testing.T) {
+	site := testkit.New(t)
+	sh, user := beside(t, site), site.User()
+	user.Shorten("listed", "https://www.bad.example/")
+	awaitStatus := func(status int) {
+		t.Helper()
+		testkit.Eventually(t, "the server follows", func() bool { return site.Visit("/listed").Status == status })
+	}
+	file := filepath.Join(t.TempDir(), "mine.txt")
+	testkit.Must(t, os.WriteFile(file, []byte("\ufeffBAD.example \r\nworse.example\r\nco.uk\r\n"), 0o600))
+	says(t, sh.run(0, "", "block import "+file), "mine.txt (Domains). Entries: 2. Lines skipped: 1.", "Line 3, “co.uk”: it is a public suffix")
+	awaitStatus(403)
+	says(t, sh.run(0, "", "block remove bad.example"), "Added an exception for bad.example")
+	awaitStatus(302)
+	says(t, sh.run(0, "", "block remove mine.txt"), "Removed the list")
+	says(t, sh.run(1, "", "block remove worse.example"), "is not blocked")
+
+	sh.run(0, "", "block import "+file)
+	sh.run(0, "", "block add other.example --reason Spam")
+	for range 10 {
+		site.Blocks.Strike(t.Context(), netip.MustParseAddr(testkit.GermanyV6), "a test")
+	}
+	says(t, sh.run(0, "", "block list"), "domain exception", "other.example", "Spam", "2003:e0:1:2::/64", "Ten strikes", "domain  worse.example")
+	says(t, sh.run(1, "", "block remove https://other.example/page"), "covered by the block on other.example")
+	says(t, sh.run(0, "", "block remove OTHER.example."), "Lifted other.example")
+	says(t, sh.run(0, "", "block remove "+testkit.GermanyV6), "Lifted 2003:e0:1:2::/64")
 }

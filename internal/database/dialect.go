@@ -30,6 +30,16 @@ func Contains(text string) string {
 	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(text) + "%"
 }
 
+// Holds is the condition that any of the columns has typed in it, whatever the
+// case of its ASCII letters. No index serves it, so it is for small tables.
+func Holds(tx *gorm.DB, typed string, columns ...string) clause.Expr {
+	joined := "CONCAT_WS(' ', " + strings.Join(columns, ", ") + ")"
+	if !onSQLite(tx) {
+		joined = "CONVERT(" + joined + " USING utf8mb4) COLLATE utf8mb4_general_ci"
+	}
+	return gorm.Expr(joined+" LIKE ? ESCAPE '!'", Contains(strings.TrimSpace(strings.ToValidUTF8(typed, ""))))
+}
+
 // deleteSome removes at most BatchSize rows that match where.
 func deleteSome(tx *gorm.DB, table, key, where string, args ...any) (int64, error) {
 	query := "DELETE FROM " + table + " WHERE " + where + " LIMIT ?"

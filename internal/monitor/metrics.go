@@ -26,7 +26,7 @@ func (m *Monitor) register() {
 	m.answers = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "short_url_refusals_total", Help: "Requests for short links that were refused, by status.",
 	}, []string{"status"})
-	for _, status := range []string{"403", "404", "410", "503"} {
+	for _, status := range []string{"403", "404", "410", "429", "503"} {
 		m.answers.WithLabelValues(status)
 	}
 	m.registry.MustRegister(

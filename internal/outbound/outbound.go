@@ -6,6 +6,7 @@ package outbound
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -16,13 +17,14 @@ import (
 )
 
 const (
-	timeout      = 10 * time.Second
-	maxBody      = 512 << 10
-	maxRedirects = 5
+	timeout         = 10 * time.Second
+	downloadTimeout = 5 * time.Minute
+	maxBody         = 512 << 10
+	maxRedirects    = 5
 )
 
 // ErrNotPublic means that the address is not on the public internet.
-var ErrNotPublic = errors.New("the address is not public")
+var ErrNotPublic = errors.New("the address is not public, and --outbound-allow does not list it")
 
 // special lists the ranges that pass for global unicast and are not public, or
 // that wrap an IPv4 address which may not be.
@@ -48,15 +50,14 @@ type Client struct {
 // New makes a client that dials only the addresses that allowed accepts, which
 // is IsPublic outside tests. It uses no proxy, which would dial unchecked.
 func New(allowed func(netip.Addr) bool) *Client {
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+	dialer := &net.Dialer{Timeout: timeout, Control: func(_, address string, _ syscall.RawConn) error {
 		if resolved, err := netip.ParseAddrPort(address); err != nil || !allowed(resolved.Addr()) {
 			return ErrNotPublic
 		}
 		return nil
 	}}
 	return &Client{http: &http.Client{
-		Timeout:   timeout,
-		Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
+		Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10, ResponseHeaderTimeout: 2 * timeout, TLSHandshakeTimeout: timeout},
 		CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects {
 				return http.ErrUseLastResponse
@@ -73,18 +74,39 @@ type Page struct {
 	Body        []byte
 }
 
-// Get fetches url.
-func (c *Client) Get(ctx context.Context, url string) (Page, error) {
+func (c *Client) get(ctx context.Context, limit time.Duration, url, purpose string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return Page{}, err
+		return nil, err
 	}
-	request.Header.Set("User-Agent", "ShorthopBot (checks the destination of a short link)")
-	response, err := c.http.Do(request)
+	request.Header.Set("User-Agent", "ShorthopBot ("+purpose+")")
+	client := *c.http
+	client.Timeout = limit
+	return client.Do(request)
+}
+
+// Get fetches url.
+func (c *Client) Get(ctx context.Context, url string) (Page, error) {
+	response, err := c.get(ctx, timeout, url, "checks the destination of a short link")
 	if err != nil {
 		return Page{}, err
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBody)) // what came before a stall is still of use
 	return Page{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type"), Body: body}, nil
+}
+
+// Download opens a file that answers 200. The caller limits how much of it is read.
+func (c *Client) Download(ctx context.Context, url string) (io.ReadCloser, error) {
+	response, err := c.get(ctx, downloadTimeout, url, "fetches a blocklist for a self-hosted URL shortener")
+	if errors.Is(err, ErrNotPublic) {
+		return nil, ErrNotPublic
+	} else if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return response.Body, nil
 }

@@ -31,8 +31,11 @@ func New(limit int, period time.Duration, clock *clock.Clock) *Limiter {
 }
 
 // Take counts one event. When key is over its limit, it returns how long to wait.
-func (l *Limiter) Take(key string) (wait time.Duration) {
-	if l.limit == 0 {
+func (l *Limiter) Take(key string) (wait time.Duration) { return l.TakeOf(key, l.limit) }
+
+// TakeOf is Take with a limit that can change.
+func (l *Limiter) TakeOf(key string, limit int) (wait time.Duration) {
+	if limit == 0 {
 		return 0
 	}
 	now := l.clock.Now()
@@ -40,7 +43,7 @@ func (l *Limiter) Take(key string) (wait time.Duration) {
 		if !now.Before(w.ends) {
 			w = window{ends: now.Add(l.period)}
 		}
-		if w.used < l.limit {
+		if w.used < limit {
 			w.used++
 		} else {
 			wait = w.ends.Sub(now)

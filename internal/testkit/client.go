@@ -2,18 +2,20 @@ package testkit
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"html"
 	"io"
 	"maps"
+	"mime/multipart"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
-	"testing"
+
+	"github.com/altcha-org/altcha-lib-go/v2"
 
 	"shorthop/internal/testkit/servers"
 	"shorthop/models/access"
@@ -40,9 +42,10 @@ type JSON = map[string]any
 
 // Client is one person: a browser without JavaScript, and their API key.
 type Client struct {
-	Actor access.Actor
-	Key   string
-	HTTP  *http.Client
+	Actor   access.Actor
+	Key     string
+	HTTP    *http.Client
+	Address string // sent as X-Forwarded-For, when set
 
 	site *Site
 	csrf string
@@ -64,6 +67,9 @@ func (c *Client) Do(method, path string, body io.Reader, headers ...string) *Rep
 	request.URL.Opaque, request.URL.RawQuery, _ = strings.Cut(path, "?")
 	request.URL.Path = request.URL.Opaque // for the cookie jar
 	request.Header.Set("User-Agent", Chrome)
+	if c.Address != "" {
+		request.Header.Set("X-Forwarded-For", c.Address)
+	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -132,116 +138,35 @@ func (c *Client) Submit(path string, fields ...string) *Reply {
 	return c.Get(c.Post(path, fields...).Is(http.StatusSeeOther).Header.Get("Location")).Is(http.StatusOK)
 }
 
+// UploadLarge sends a file as ui.LargeUploadForm does.
+func (c *Client) UploadLarge(path, name, content string) *Reply {
+	c.site.t.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	file, err := form.CreateFormFile("file", name)
+	Must(c.site.t, err)
+	_, err = io.WriteString(file, content)
+	Must(c.site.t, errors.Join(err, form.Close()))
+	return c.Do(http.MethodPost, path+"?csrf="+c.CSRF(), &body, "Content-Type", form.FormDataContentType())
+}
+
+// Captcha solves a challenge as the widget does.
+func (c *Client) Captcha() string {
+	t := c.site.t
+	t.Helper()
+	var payload altcha.Payload
+	Must(t, json.Unmarshal([]byte(c.Get("/app/captcha").Body), &payload.Challenge))
+	solution, err := altcha.SolveChallenge(altcha.SolveChallengeOptions{Challenge: payload.Challenge, DeriveKey: altcha.DeriveKeyPBKDF2()})
+	Must(t, err)
+	payload.Solution = *solution
+	encoded, err := json.Marshal(payload)
+	Must(t, err)
+	return base64.StdEncoding.EncodeToString(encoded)
+}
+
 // SignIn signs the client's browser in.
 func (c *Client) SignIn() *Client {
 	c.site.t.Helper()
 	c.Submit("/app/sign-in", "email", c.Actor.Email, "password", Password)
 	return c
-}
-
-// Reply is a whole response. Its checks fail the test and return it, so that they chain.
-type Reply struct {
-	Status int
-	Header http.Header
-	Body   string
-
-	t    testing.TB
-	what string
-}
-
-// Is checks the status.
-func (r *Reply) Is(status int) *Reply {
-	r.t.Helper()
-	if r.Status != status {
-		r.t.Errorf("%s: got status %d, want %d\n%.600s", r.what, r.Status, status, r.Text())
-	}
-	return r
-}
-
-// LeadsTo checks for a 302 with exactly this Location.
-func (r *Reply) LeadsTo(location string) *Reply {
-	r.t.Helper()
-	Equal(r.t, r.what+": Location", r.Is(http.StatusFound).Header.Get("Location"), location)
-	return r
-}
-
-// Refuses checks for a refusal that no browser keeps or follows.
-func (r *Reply) Refuses(status int) *Reply {
-	r.t.Helper()
-	Equal(r.t, r.what+": Location", r.Is(status).Header.Get("Location"), "")
-	Equal(r.t, r.what+": Cache-Control", r.Header.Get("Cache-Control"), "no-store")
-	return r
-}
-
-// Problem checks for a problem+json with this status, code and field.
-func (r *Reply) Problem(status int, code, field string) *Reply {
-	r.t.Helper()
-	Equal(r.t, r.what+": Content-Type", r.Is(status).Header.Get("Content-Type"), "application/problem+json")
-	Equal(r.t, r.what+": code and field", r.Get("code")+" at "+r.Get("field"), code+" at "+field)
-	return r
-}
-
-var tags = regexp.MustCompile(`(<[^>]*>|\s)+`)
-
-// Text is the body as a reader sees it.
-func (r *Reply) Text() string { return html.UnescapeString(tags.ReplaceAllString(r.Body, " ")) }
-
-// Shows checks that each text is in the body, as it is or as a reader sees it.
-func (r *Reply) Shows(texts ...string) *Reply {
-	r.t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(r.Body, text) && !strings.Contains(r.Text(), text) {
-			r.t.Errorf("%s does not show %q:\n%.1500s", r.what, text, r.Text())
-		}
-	}
-	return r
-}
-
-// Hides checks that no text is anywhere in the body or the headers.
-func (r *Reply) Hides(texts ...string) *Reply {
-	r.t.Helper()
-	for _, text := range texts {
-		if strings.Contains(r.Body+fmt.Sprint(r.Header), text) {
-			r.t.Errorf("%s gives away %q", r.what, text)
-		}
-	}
-	return r
-}
-
-// Get reads a JSON value by a path such as "items.0.shortCode". A string comes
-// bare, anything else as JSON, and "#" counts an array.
-func (r *Reply) Get(path string) string {
-	var value any
-	_ = json.Unmarshal([]byte(r.Body), &value) // then no path is found, which the caller's check shows
-	for step := range strings.SplitSeq(path, ".") {
-		switch node := value.(type) {
-		case map[string]any:
-			var found bool
-			if value, found = node[step]; !found {
-				return ""
-			}
-		case []any:
-			if at, err := strconv.Atoi(step); err == nil && at < len(node) {
-				value = node[at]
-			} else if value = len(node); step != "#" {
-				return ""
-			}
-		default:
-			return ""
-		}
-	}
-	if text, isText := value.(string); isText {
-		return text
-	}
-	encoded, _ := json.Marshal(value)
-	return string(encoded)
-}
-
-// Has checks JSON values. pairs are paths and values in turn.
-func (r *Reply) Has(pairs ...string) *Reply {
-	r.t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		Equal(r.t, r.what+": "+pairs[i], r.Get(pairs[i]), pairs[i+1])
-	}
-	return r
 }

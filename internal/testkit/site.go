@@ -68,6 +68,7 @@ func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site 
 	opened, err := app.Open(cfg, slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: cfg.LogLevel})))
 	Must(t, err)
 	opened.Config.DataDir = spoolDir
+	opened.Captcha.On, opened.Captcha.Cost = true, 1 // whether or not the widget was built
 	site.Server, err = opened.NewServer("test")
 	Must(t, err)
 

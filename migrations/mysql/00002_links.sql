@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS links (
   created_at    DATETIME(3) NOT NULL,
   updated_at    DATETIME(3) NOT NULL,
   KEY links_by_workspace (workspace_id, id),
+  KEY links_by_creator (creator_id, id),
   KEY links_by_reuse (reuse_hash),
   KEY links_by_cleanup (cleanup_from)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
@@ -92,15 +93,6 @@ CREATE TABLE IF NOT EXISTS qr_styles (
 CREATE TABLE IF NOT EXISTS id_workers (
   number         INT NOT NULL PRIMARY KEY,
   reserved_until BIGINT NOT NULL
-) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
-
-CREATE TABLE IF NOT EXISTS blocks (
-  id         BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
-  kind       VARBINARY(16) NOT NULL,
-  value      VARBINARY(2048) NOT NULL,
-  reason     VARCHAR(500) NOT NULL,
-  created_at DATETIME(3) NOT NULL,
-  UNIQUE KEY blocks_by_value (kind, value)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS changes (

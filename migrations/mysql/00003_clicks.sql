@@ -27,6 +27,7 @@ CREATE TABLE IF NOT EXISTS access_log (
   qr           BOOLEAN NOT NULL,
   visitor      BIGINT NOT NULL,
   bot          VARBINARY(16) NOT NULL,
+  kind         BIGINT NOT NULL,
   PRIMARY KEY (link_id, at_ms, id),
   KEY access_log_by_day (day, workspace_id, at_ms, id, visitor)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;

@@ -31,6 +31,7 @@ CREATE TABLE links (
   updated_at    DATETIME NOT NULL
 );
 CREATE INDEX links_by_workspace ON links (workspace_id, id);
+CREATE INDEX links_by_creator ON links (creator_id, id);
 CREATE INDEX links_by_reuse ON links (reuse_hash);
 CREATE INDEX links_by_cleanup ON links (cleanup_from);
 
@@ -91,15 +92,6 @@ CREATE TABLE id_workers (
   number         INTEGER NOT NULL PRIMARY KEY,
   reserved_until INTEGER NOT NULL
 );
-
-CREATE TABLE blocks (
-  id         INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-  kind       TEXT NOT NULL,
-  value      TEXT NOT NULL,
-  reason     TEXT NOT NULL,
-  created_at DATETIME NOT NULL
-);
-CREATE UNIQUE INDEX blocks_by_value ON blocks (kind, value);
 
 CREATE TABLE changes (
   id         INTEGER NOT NULL PRIMARY KEY,

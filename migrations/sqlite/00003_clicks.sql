@@ -25,6 +25,7 @@ CREATE TABLE access_log (
   qr           BOOLEAN NOT NULL,
   visitor      INTEGER NOT NULL,
   bot          TEXT NOT NULL,
+  kind         INTEGER NOT NULL,
   PRIMARY KEY (link_id, at_ms, id)
 ) WITHOUT ROWID;
 CREATE INDEX access_log_by_day ON access_log (day, workspace_id, at_ms, id, visitor);

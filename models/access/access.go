@@ -2,6 +2,7 @@
 package access
 
 import (
+	"net/netip"
 	"time"
 
 	"shorthop/models/fault"
@@ -26,11 +27,15 @@ type Actor struct {
 	Role        Role
 	Sample      bool // the workspace holds generated sample data
 	Zone        *time.Location
+	Client      netip.Addr // where the request came from; not valid outside one
 }
 
 // Operator is whoever runs a command on the server. Holding the database's
 // address already gives them every right.
 func Operator() Actor { return Actor{Email: "command line", Admin: true, Zone: time.UTC} }
+
+// Automatic is Shorthop itself, when a job or a guard acts.
+func Automatic() Actor { return Actor{Email: "automatic", Admin: true, Zone: time.UTC} }
 
 // SignedIn reports whether the actor is a user.
 func (a Actor) SignedIn() bool { return a.UserID != 0 }

@@ -17,6 +17,8 @@ import (
 	"shorthop/internal/ratelimit"
 	"shorthop/models/access"
 	"shorthop/models/audit"
+	"shorthop/models/blocklist"
+	"shorthop/models/captcha"
 	"shorthop/models/fault"
 	"shorthop/models/password"
 )
@@ -39,14 +41,54 @@ type Service struct {
 	db       *database.DB
 	clock    *clock.Clock
 	audit    *audit.Log
+	blocks   *blocklist.Service
+	captcha  *captcha.Service
 	hasher   *password.Hasher
 	throttle *password.Throttle
 	signUps  *ratelimit.Limiter
 }
 
 // New makes the service.
-func New(db *database.DB, clock *clock.Clock, audit *audit.Log, hasher *password.Hasher) *Service {
-	return &Service{db: db, clock: clock, audit: audit, hasher: hasher, throttle: password.NewThrottle(clock), signUps: ratelimit.New(signUpsPerHour, time.Hour, clock)}
+func New(db *database.DB, clock *clock.Clock, audit *audit.Log, blocks *blocklist.Service, captcha *captcha.Service, hasher *password.Hasher) *Service {
+	return &Service{
+		db: db, clock: clock, audit: audit, blocks: blocks, captcha: captcha, hasher: hasher,
+		throttle: password.NewThrottle(clock), signUps: ratelimit.New(signUpsPerHour, time.Hour, clock),
+	}
+}
+
+// checkStanding refuses a user whom an admin has suspended, and tells them why.
+func (s *Service) checkStanding(userID int64) error {
+	block := s.blocks.OnAccount(userID)
+	if block == nil {
+		return nil
+	}
+	message := "An admin has suspended this account."
+	if block.Reason != "" {
+		message += " Reason: " + block.Reason
+	}
+	return fault.New(fault.Forbidden, "account_suspended", message)
+}
+
+// ByEmail returns an account to an admin.
+func (s *Service) ByEmail(ctx context.Context, actor access.Actor, email string) (User, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return User{}, err
+	}
+	return existingUser(s.db.Read(ctx), email)
+}
+
+// ByID returns to an admin those of the accounts that exist.
+func (s *Service) ByID(ctx context.Context, actor access.Actor, ids []int64) (map[int64]User, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	var found []User
+	err := s.db.Read(ctx).Select("id, email, admin, created_at").Where("id IN ?", database.Numbers(ids)).Find(&found).Error
+	users := map[int64]User{}
+	for _, user := range found {
+		users[user.ID] = user
+	}
+	return users, err
 }
 
 // ActAs lets an admin or the operator work with a user's rights.

@@ -2,9 +2,11 @@ package accounts
 
 import (
 	"context"
+	"net/netip"
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/visitor"
 	"shorthop/models/access"
 	"shorthop/models/fault"
 )
@@ -18,7 +20,10 @@ type Credentials struct {
 
 // SignIn finds the user that input belongs to. Its answer, its timing and its
 // throttle are the same whether or not the email has an account.
-func (s *Service) SignIn(ctx context.Context, client string, input Credentials) (User, error) {
+func (s *Service) SignIn(ctx context.Context, client netip.Addr, input Credentials) (User, error) {
+	if err := s.blocks.CheckClient(client); err != nil {
+		return User{}, err
+	}
 	user, err := userByEmail(s.db.Read(ctx), input.Email)
 	if err != nil {
 		return User{}, err
@@ -30,18 +35,25 @@ func (s *Service) SignIn(ctx context.Context, client string, input Credentials) 
 	if !right {
 		return User{}, fault.At("", "wrong_credentials", "That email and password do not match.")
 	}
+	if err := s.checkStanding(user.ID); err != nil {
+		return User{}, err
+	}
 	if zone := knownZone(input.TimeZone); user.TimeZone == "" && zone != "" {
 		return user, s.storeZone(ctx, user.ID, zone)
 	}
 	return user, nil
 }
 
-func (s *Service) guess(ctx context.Context, client, email, password, hash string) (bool, error) {
-	return s.throttle.Try(client, email, func() (bool, error) { return s.hasher.Matches(ctx, password, hash) })
+func (s *Service) guess(ctx context.Context, client netip.Addr, email, password, hash string) (bool, error) {
+	right, err := s.throttle.Try(visitor.ClientKey(client), email, func() (bool, error) { return s.hasher.Matches(ctx, password, hash) })
+	if !right && (err == nil || fault.Is(err, fault.Limited)) {
+		s.blocks.FailedSignIn(ctx, client)
+	}
+	return right, err
 }
 
 // ChangePassword sets the actor's password and ends all their sessions. It returns the user, to start a new one.
-func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, client, current, next string) (User, error) {
+func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, current, next string) (User, error) {
 	if err := actor.RequireMember(); err != nil {
 		return User{}, err
 	}
@@ -49,7 +61,7 @@ func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, client
 	if err != nil {
 		return User{}, err
 	}
-	right, err := s.guess(ctx, client, user.Email, current, user.PasswordHash)
+	right, err := s.guess(ctx, actor.Client, user.Email, current, user.PasswordHash)
 	if err != nil {
 		return User{}, err
 	}

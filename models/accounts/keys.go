@@ -95,5 +95,5 @@ func (s *Service) ActorForKey(ctx context.Context, token string) (access.Actor, 
 	if err == nil && !actor.SignedIn() {
 		err = fault.New(fault.Unauthenticated, "unauthenticated", "Send a valid API key as “Authorization: Bearer KEY”.")
 	}
-	return actor, err
+	return actor, cmp.Or(err, s.checkStanding(actor.UserID))
 }

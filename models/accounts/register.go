@@ -6,12 +6,14 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/mail"
+	"net/netip"
 	"strings"
 	"unicode/utf8"
 
 	"gorm.io/gorm"
 
 	"shorthop/internal/database"
+	"shorthop/internal/visitor"
 	"shorthop/models/access"
 	"shorthop/models/fault"
 	"shorthop/models/settings"
@@ -39,6 +41,7 @@ type Registration struct {
 	Email    string
 	Password string
 	TimeZone string // the browser's guess; one we do not know is ignored
+	Captcha  string // its solution, for SignUp
 	Admin    bool   // heeded only by AddUser
 	Sample   bool   // marks the workspace as sample data
 }
@@ -91,11 +94,18 @@ func (s *Service) SetUp(ctx context.Context, token string, input Registration) (
 }
 
 // SignUp makes an account for a stranger, when an admin has allowed that.
-func (s *Service) SignUp(ctx context.Context, client string, input Registration) (User, error) {
+func (s *Service) SignUp(ctx context.Context, client netip.Addr, input Registration) (User, error) {
 	if err := s.CheckSignUpOpen(ctx); err != nil {
 		return User{}, err
 	}
-	if wait := s.signUps.Take(client); wait > 0 {
+	if err := s.blocks.CheckClient(client); err != nil {
+		return User{}, err
+	}
+	if err := s.captcha.Check(ctx, input.Captcha); err != nil {
+		return User{}, err
+	}
+	if wait := s.signUps.Take(visitor.ClientKey(client)); wait > 0 {
+		s.blocks.OverLimit(ctx, client)
 		return User{}, fault.TooMany("sign-ups", wait)
 	}
 	input.Admin = false
@@ -157,13 +167,13 @@ func (s *Service) register(ctx context.Context, input Registration, finish func(
 	return user, err
 }
 
-// Users lists the newest accounts, or those older than the id before.
-func (s *Service) Users(ctx context.Context, actor access.Actor, before int64) ([]User, error) {
+// Users lists the newest accounts whose email holds search, or those older than the id before.
+func (s *Service) Users(ctx context.Context, actor access.Actor, search string, before int64) ([]User, error) {
 	if err := actor.RequireAdmin(); err != nil {
 		return nil, err
 	}
 	var users []User
-	err := database.Newest(s.db.Read(ctx), before, UsersPerPage).Omit("password_hash").Find(&users).Error
+	err := database.Newest(s.db.Read(ctx), before, UsersPerPage).Where("?", database.Holds(s.db.Read(ctx), search, "email")).Omit("password_hash").Find(&users).Error
 	return users, err
 }
 

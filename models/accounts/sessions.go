@@ -43,7 +43,10 @@ func (s *Service) StartSession(ctx context.Context, user User) (string, error) {
 func (s *Service) Session(ctx context.Context, token string) (actor access.Actor, data string, err error) {
 	query := s.db.Read(ctx).Table("sessions").Joins("JOIN users ON users.id = sessions.user_id").
 		Where("sessions.token_hash = ? AND sessions.expires_at > ?", hashToken(token), s.clock.Now())
-	return findActor(query, "users.workspace_id", "sessions.data")
+	if actor, data, err = findActor(query, "users.workspace_id", "sessions.data"); s.checkStanding(actor.UserID) != nil {
+		return access.Actor{}, "", err // signing in again tells them why
+	}
+	return actor, data, err
 }
 
 // SaveSessionData never creates a row, so it cannot revive a revoked session.

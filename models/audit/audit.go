@@ -4,6 +4,7 @@ package audit
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -15,6 +16,16 @@ import (
 
 // PageSize is how many entries List returns at most.
 const PageSize = 50
+
+// Actions has the words for each action.
+var Actions = map[string]string{
+	"instance.set_up": "Set up Shorthop", "user.add": "Added a user", "user.add_admin": "Added an admin",
+	"user.reset_password": "Reset a password", "sign_up.open": "Opened sign-up", "sign_up.close": "Closed sign-up",
+	"block.add": "Blocked", "block.lift": "Lifted a block", "exception.add": "Added an exception", "exception.lift": "Removed an exception",
+	"account_block.add": "Suspended", "account_block.lift": "Ended a suspension", "client_block.add": "Blocked a client", "client_block.lift": "Unblocked a client",
+	"list.upload": "Uploaded a list", "list.subscribe": "Subscribed to a list", "list.refresh": "Refreshed a list", "list.remove": "Removed a list",
+	"report.dismiss": "Dismissed reports", "report.reopen": "Reopened reports", "policy.set": "Changed the settings", "job.run": "Started a job",
+}
 
 // Entry is one action.
 type Entry struct {
@@ -41,12 +52,35 @@ func (l *Log) Record(tx *gorm.DB, actor access.Actor, action, subject, reason st
 	return tx.Create(&Entry{ActorID: actor.UserID, ActorEmail: actor.Email, Action: action, Subject: subject, Reason: reason, CreatedAt: l.Clock.Now()}).Error
 }
 
-// List returns the newest entries, or those older than the id before.
-func (l *Log) List(ctx context.Context, actor access.Actor, before int64) ([]Entry, error) {
+// List returns the newest entries that hold search, or those older than the id before.
+func (l *Log) List(ctx context.Context, actor access.Actor, search string, before int64) ([]Entry, error) {
 	if err := actor.RequireAdmin(); err != nil {
 		return nil, err
 	}
+	// The page shows an action in words, so those must find it too.
+	var named []string
+	for action, words := range Actions {
+		if strings.Contains(strings.ToLower(words), strings.ToLower(strings.TrimSpace(search))) {
+			named = append(named, action)
+		}
+	}
+	matches := l.DB.Read(ctx).Where("(? OR action IN ?)", database.Holds(l.DB.Read(ctx), search, "actor_email", "action", "subject", "reason"), named)
 	var entries []Entry
-	err := database.Newest(l.DB.Read(ctx), before, PageSize).Find(&entries).Error
+	err := database.Newest(matches, before, PageSize).Find(&entries).Error
 	return entries, err
+}
+
+// Each visits every entry that holds search, newest first.
+func (l *Log) Each(ctx context.Context, actor access.Actor, search string, visit func(Entry) error) error {
+	for before := int64(0); ; {
+		page, cancel := l.DB.Guard(ctx, time.Minute)
+		entries, err := l.List(page, actor, search, before)
+		cancel()
+		for i := 0; i < len(entries) && err == nil; i++ {
+			before, err = entries[i].ID, visit(entries[i])
+		}
+		if err != nil || len(entries) < PageSize {
+			return err
+		}
+	}
 }

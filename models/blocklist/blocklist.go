@@ -1,13 +1,15 @@
-// Package blocklist holds the destinations that admins have blocked.
+// Package blocklist holds what admins have blocked: destinations, links,
+// accounts and clients, one by one or in lists.
 //
 // A block never touches a link: it is judged when a link is saved and each time
-// it is clicked, so lifting it restores exactly what it stopped. The package
-// alone writes blocks.
+// it is clicked, so lifting it restores exactly what it stopped. Every server
+// holds all of them in memory. The package alone writes blocks, blocklists and
+// blocklist_parts.
 package blocklist
 
 import (
 	"context"
-	"errors"
+	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,139 +19,276 @@ import (
 
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
+	"shorthop/internal/outbound"
+	"shorthop/internal/visitor"
 	"shorthop/models/access"
 	"shorthop/models/audit"
 	"shorthop/models/changes"
-	"shorthop/models/destination"
 	"shorthop/models/fault"
-	"shorthop/models/text"
 )
 
+// The kinds of block, and what each has as its value.
 const (
-	// Domain is the kind of block that covers a host and its subdomains.
-	Domain = "domain"
-	// PageSize is how many blocks List returns at most.
-	PageSize  = 100
-	maxReason = 500
+	Domain  = "domain"  // a host, which covers its subdomains, or *.suffix
+	URL     = "url"     // a page, or with a final * all that starts so
+	Network = "network" // a range of numeric destinations
+	Client  = "client"  // a range of callers
+	Link    = "link"    // a link's id
+	Account = "account" // a user's id, which covers the links that they made
 )
 
-// Block is one admin's decision.
+// What made a block, when no admin did. Blocks of the last three are never stored.
+const (
+	FromStrikes   = "strikes"
+	FromGoogle    = "google"
+	FromList      = "list"
+	FromAllowOnly = "allow-only"
+	FromShortener = "shortener"
+)
+
+// PageSize is how many blocks List returns at most.
+const PageSize = 100
+
+// Block is one decision.
 type Block struct {
 	ID        int64
 	Kind      string
 	Value     string
+	Exception bool   // it allows what it covers, whatever else blocks that
+	Label     string // names a link or an account for people
 	Reason    string
+	Source    string
+	Decision  string // ties it to others that can be undone together
+	Lifted    bool   // kept for a while, so that lifting can be undone
+	ExpiresAt *time.Time
 	CreatedAt time.Time
 }
 
-// Draft asks for a block.
-type Draft struct {
-	Kind, Value, Reason string
+// Name is what the block covers, as people read it.
+func (b *Block) Name() string {
+	if b.Label != "" {
+		return b.Label
+	}
+	return b.Value
+}
+
+func (b *Block) inForce(now time.Time) bool {
+	return !b.Lifted && (b.ExpiresAt == nil || now.Before(*b.ExpiresAt))
 }
 
 // Service manages blocks, and answers from memory whether one applies.
 type Service struct {
-	DB    *database.DB
-	Clock *clock.Clock
-	Audit *audit.Log
-	Feed  *changes.Feed
+	db       *database.DB
+	clock    *clock.Clock
+	audit    *audit.Log
+	feed     *changes.Feed
+	outbound *outbound.Client
+	proxies  visitor.Proxies
 
 	reloading sync.Mutex // keeps a slow, older load from landing last
-	domains   atomic.Pointer[map[string]*Block]
+	rules     atomic.Pointer[rules]
+	conduct   conduct
 }
 
-// Reload reads the blocks into memory.
+// New makes the service. Reload must run before it is asked anything.
+func New(db *database.DB, clock *clock.Clock, audit *audit.Log, feed *changes.Feed, outbound *outbound.Client, proxies visitor.Proxies) *Service {
+	s := &Service{db: db, clock: clock, audit: audit, feed: feed, outbound: outbound, proxies: proxies, conduct: newConduct(clock)}
+	s.rules.Store(newRules(clock, nil))
+	return s
+}
+
+func (s *Service) current(tx *gorm.DB) *gorm.DB {
+	return tx.Model(&Block{}).Where("lifted = ? AND (expires_at IS NULL OR expires_at > ?)", false, s.clock.Now())
+}
+
+// Reload reads the blocks, the policy and any changed list into memory.
 func (s *Service) Reload(ctx context.Context) error {
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	var blocks []*Block
-	if err := s.DB.Read(ctx).Where("kind = ?", Domain).Find(&blocks).Error; err != nil {
-		return err
-	}
-	domains := make(map[string]*Block, len(blocks))
-	for _, block := range blocks {
-		domains[block.Value] = block
-	}
-	s.domains.Store(&domains)
-	return nil
-}
-
-// Match returns the block that covers host, or nil. Reload must have run.
-func (s *Service) Match(host string) *Block {
-	domains := *s.domains.Load()
-	for more := len(domains) > 0; more; _, host, more = strings.Cut(host, ".") {
-		if block := domains[host]; block != nil {
-			return block
-		}
-	}
-	return nil
-}
-
-// Add blocks a domain. It applies to this server's very next request.
-func (s *Service) Add(ctx context.Context, actor access.Actor, draft Draft) (Block, error) {
-	if err := actor.RequireAdmin(); err != nil {
-		return Block{}, err
-	}
-	if draft.Kind != Domain {
-		return Block{}, fault.At("kind", "invalid_kind", "The kind of block must be “domain”.")
-	}
-	host, hostErr := parseDomain(draft.Value)
-	reason, reasonErr := text.Line("reason", draft.Reason, maxReason)
-	if err := errors.Join(hostErr, reasonErr); err != nil {
-		return Block{}, err
-	}
-	var block Block
-	err := s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
-		block = Block{Kind: Domain, Value: host, Reason: reason, CreatedAt: s.Clock.Now()}
-		if err := tx.Create(&block).Error; err != nil {
+	return s.db.Snapshot(ctx, func(tx *gorm.DB) (err error) {
+		var blocks []*Block
+		if err := s.current(tx).Find(&blocks).Error; err != nil {
 			return err
 		}
+		fresh := newRules(s.clock, blocks)
+		if fresh.policy, err = readPolicy(tx); err != nil {
+			return err
+		}
+		if fresh.lists, err = loadLists(tx, s.rules.Load().lists); err == nil {
+			s.rules.Store(fresh)
+		}
+		return err
+	})
+}
+
+// Write runs write in a transaction, after which every server reloads its
+// blocks: this one before Write returns.
+func (s *Service) Write(ctx context.Context, write func(tx *gorm.DB) error) error {
+	return s.feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
 		changed.Blocks()
-		return s.Audit.Record(tx, actor, "block.add", host, reason)
+		return write(tx)
+	})
+}
+
+// Add stores a block or an exception. It applies to this server's very next request.
+func (s *Service) Add(ctx context.Context, actor access.Actor, draft Draft) (Block, error) {
+	block, err := s.Check(actor, draft)
+	if err != nil {
+		return Block{}, err
+	}
+	errThere := fault.Taken("value", "already_blocked", block.Value+" is already blocked.")
+	if block.Exception {
+		errThere.Message = block.Value + " is already an exception."
+	}
+	err = s.Write(ctx, func(tx *gorm.DB) error {
+		if added, err := s.Store(tx, actor, &block); err != nil || added {
+			return err
+		}
+		return errThere
 	})
 	if database.IsDuplicate(err) {
-		return Block{}, fault.Taken("value", "already_blocked", host+" is already blocked.")
+		return Block{}, errThere
 	}
 	return block, err
 }
 
-// parseDomain also takes a whole URL, since that is what an admin has at hand.
-func parseDomain(value string) (string, error) {
-	parsed, err := destination.Parse("value", strings.TrimLeft(strings.TrimSpace(value), "*."))
-	if err != nil || strings.ContainsAny(parsed.Host, "*,;") {
-		return "", fault.At("value", "invalid_domain", "Enter one domain, such as bad.example.")
+// Store adds a checked block within Write, unless the same one is in force.
+// An admin's takes the place of an automatic one.
+func (s *Service) Store(tx *gorm.DB, actor access.Actor, block *Block) (added bool, err error) {
+	var old Block
+	same := func() *gorm.DB {
+		return tx.Where("kind = ? AND exception = ? AND value = ?", block.Kind, block.Exception, block.Value)
 	}
-	return parsed.Host, nil
+	if err := database.Locked(same()).Limit(1).Find(&old).Error; err != nil {
+		return false, err
+	}
+	if old.ID != 0 {
+		if old.inForce(s.clock.Now()) && (old.Source == "" || block.Source != "") {
+			return false, nil
+		}
+		if err := same().Delete(&Block{}).Error; err != nil {
+			return false, err
+		}
+	}
+	block.ID, block.CreatedAt = 0, s.clock.Now()
+	if err := tx.Create(block).Error; err != nil {
+		return false, err
+	}
+	return true, s.record(tx, actor, "add", block)
 }
 
-// Lift removes a block.
+func (s *Service) record(tx *gorm.DB, actor access.Actor, verb string, block *Block) error {
+	thing, reason := "block.", block.Reason
+	if block.Exception {
+		thing = "exception."
+	} else if block.Kind == Account || block.Kind == Client {
+		thing = block.Kind + "_block."
+	}
+	if verb == "lift" {
+		reason = ""
+	} else if block.ExpiresAt != nil {
+		reason = strings.TrimSpace(reason + " (until " + block.ExpiresAt.UTC().Format("2006-01-02 15:04") + " UTC)")
+	}
+	return s.audit.Record(tx, actor, thing+verb, block.Name(), reason)
+}
+
+// Lift ends a block.
 func (s *Service) Lift(ctx context.Context, actor access.Actor, id int64) (Block, error) {
+	return s.setLifted(ctx, actor, id, true)
+}
+
+// Reinstate undoes Lift, until the next cleanup.
+func (s *Service) Reinstate(ctx context.Context, actor access.Actor, id int64) (Block, error) {
+	return s.setLifted(ctx, actor, id, false)
+}
+
+func (s *Service) setLifted(ctx context.Context, actor access.Actor, id int64, lifted bool) (block Block, err error) {
 	if err := actor.RequireAdmin(); err != nil {
 		return Block{}, err
 	}
-	var block Block
-	err := s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
-		if err := database.Locked(tx).Where("id = ?", id).Take(&block).Error; err != nil {
-			return err
+	err = s.Write(ctx, func(tx *gorm.DB) error {
+		changed, err := s.flip(tx, actor, tx.Where("id = ?", id), lifted)
+		if err == nil && len(changed) == 0 {
+			return fault.Missing("block")
+		} else if err == nil {
+			block = changed[0]
 		}
-		if err := tx.Where("id = ?", id).Delete(&Block{}).Error; err != nil {
-			return err
-		}
-		changed.Blocks()
-		return s.Audit.Record(tx, actor, "block.lift", block.Value, "")
+		return err
 	})
-	if database.IsMissing(err) {
-		return Block{}, fault.Missing("block")
-	}
 	return block, err
 }
 
-// List returns the newest blocks, or those older than the id before.
-func (s *Service) List(ctx context.Context, actor access.Actor, before int64) ([]Block, error) {
+// LiftDecision ends, within Write, the blocks that one decision made, and returns how many.
+func (s *Service) LiftDecision(tx *gorm.DB, actor access.Actor, decision string) (int, error) {
+	lifted, err := s.flip(tx, actor, tx.Where("decision = ?", decision), true)
+	return len(lifted), err
+}
+
+func (s *Service) flip(tx *gorm.DB, actor access.Actor, which *gorm.DB, lifted bool) (blocks []Block, err error) {
+	if err := database.Locked(which).Where("lifted = ?", !lifted).Find(&blocks).Error; err != nil {
+		return nil, err
+	}
+	verb := map[bool]string{true: "lift", false: "add"}[lifted]
+	for i := range blocks {
+		if err := tx.Model(&Block{}).Where("id = ?", blocks[i].ID).Update("lifted", lifted).Error; err != nil {
+			return nil, err
+		}
+		if err := s.record(tx, actor, verb, &blocks[i]); err != nil {
+			return nil, err
+		}
+	}
+	return blocks, nil
+}
+
+// LiftValue ends every block and exception that typed names, in any spelling,
+// and every block on clients that covers it.
+func (s *Service) LiftValue(ctx context.Context, actor access.Actor, typed string) (lifted []Block, err error) {
 	if err := actor.RequireAdmin(); err != nil {
 		return nil, err
 	}
+	values := []string{typed}
+	for _, kind := range []string{URL, Network} {
+		if value, err := spell(kind, typed); err == nil {
+			values = append(values, value)
+		}
+	}
+	// A URL is a domain to the form, but lifting a page must not lift its whole site.
+	if value, err := spell(Domain, typed); err == nil && !strings.Contains(strings.TrimSuffix(strings.Replace(typed, "://", "", 1), "/"), "/") {
+		values = append(values, value)
+	}
+	ids := []int64{}
+	if address, err := netip.ParseAddr(typed); err == nil {
+		s.rules.Load().blocked.clients.each(address.Unmap(), func(block *Block) { ids = append(ids, block.ID) })
+	}
+	err = s.Write(ctx, func(tx *gorm.DB) (err error) {
+		lifted, err = s.flip(tx, actor, s.current(tx).Where("(value IN ? OR label = ? OR id IN ?)", values, typed, database.Numbers(ids)), true)
+		return err
+	})
+	return lifted, err
+}
+
+// Query asks for a page of the blocks in force, newest first.
+type Query struct {
+	Kinds  []string // all when empty
+	Search string
+	Before int64
+}
+
+// List returns one page.
+func (s *Service) List(ctx context.Context, actor access.Actor, query Query) ([]Block, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	found := database.Newest(s.current(s.db.Read(ctx)), query.Before, PageSize)
+	if len(query.Kinds) > 0 {
+		found = found.Where("kind IN ?", query.Kinds)
+	}
 	var blocks []Block
-	err := database.Newest(s.DB.Read(ctx), before, PageSize).Find(&blocks).Error
+	err := found.Where("?", database.Holds(found, query.Search, "value", "label", "reason")).Find(&blocks).Error
 	return blocks, err
+}
+
+// Prune removes the blocks that have ended.
+func (s *Service) Prune(ctx context.Context) (int64, error) {
+	return s.db.DeleteAll(ctx, "blocks", "id", "(lifted = ? OR expires_at <= ?)", true, s.clock.Now())
 }

@@ -71,6 +71,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (
 	_, urlErr := s.Links.FinalURL(draft.URL, destination.UTM{})
 	channels, channelErr := pick(draft.Channels)
 	if err := errors.Join(urlErr, nameErr, channelErr); err != nil {
+		s.Links.StrikeIfBlocked(ctx, actor, err)
 		return "", nil, err
 	}
 	existing, err := s.linksOf(ctx, actor, name)

@@ -53,7 +53,7 @@ func logInsert() database.Bulk {
 	return database.Bulk{Table: "access_log", Columns: []string{
 		"link_id", "at_ms", "id", "day", "workspace_id", "code", "address", "country", "agent_id", "device", "os", "browser",
 		"language", "referrer", "source", "utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content",
-		"variant", "qr", "visitor", "bot",
+		"variant", "qr", "visitor", "bot", "kind",
 	}}
 }
 
@@ -61,6 +61,6 @@ func (c *Click) appendRow(values []any) []any {
 	return append(values,
 		c.LinkID, c.AtMs, c.ID, c.Day(), c.WorkspaceID, c.Code, c.Address, c.Country, c.AgentID, c.Device, c.OS, c.Browser,
 		c.Language, c.Referrer, c.Source, c.UTMSource, c.UTMMedium, c.UTMCampaign, c.UTMTerm, c.UTMContent,
-		c.Variant, c.QR, c.Visitor, c.Bot,
+		c.Variant, c.QR, c.Visitor, c.Bot, c.kind(),
 	)
 }

@@ -1,13 +1,9 @@
 package clicks
 
 import (
-	"database/sql"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"gorm.io/gorm"
 
@@ -113,77 +109,23 @@ func (s Scope) RowsByDay(tx *gorm.DB, firstDay, lastDay int64) (map[int64]int64,
 	return byDay, nil
 }
 
+// Clicks counts people's clicks from one day to another, both included.
+func (s Scope) Clicks(tx *gorm.DB, firstDay, lastDay int64) (total int64, err error) {
+	for part := range s.Parts() {
+		var count int64
+		query, _ := part.rollups(tx, firstDay, lastDay)
+		if err := query.Select("COALESCE(SUM(clicks), 0)").Scan(&count).Error; err != nil {
+			return 0, err
+		}
+		total += count
+	}
+	return total, nil
+}
+
 func eachRollup(query *gorm.DB, linkColumn string, visit func(Rollup) error) error {
 	var r Rollup
 	fields := []any{&r.WorkspaceID, &r.LinkID, &r.Day, &r.Clicks, &r.Bots, &r.Tally}
 	return database.Each(query.Select("workspace_id, "+linkColumn+", day, clicks, bots, tally"), fields, func() error { return visit(r) })
-}
-
-// maxKinds is how many different clicks Sift counts before it hands them on.
-const maxKinds = 10_000
-
-// Sift streams the rows that query finds. each gets every one. alike, unless
-// nil, gets each distinct set of traits with how many clicks have it: most
-// clicks are like others, so that costs far less than counting them one by one.
-func Sift(query *gorm.DB, each func(*Click), alike func(c *Click, count int64)) error {
-	type kind struct {
-		Click
-		count int64
-	}
-	var (
-		at, link, visitor int64
-		packed            sql.RawBytes
-		kinds             = map[string]*kind{}
-	)
-	flush := func() {
-		for _, k := range kinds {
-			if alike != nil {
-				alike(&k.Click, k.count)
-			}
-		}
-		clear(kinds)
-	}
-	// One column travels and parses faster than fifteen. No stored value holds a tab.
-	traits := "qr, variant, bot"
-	if alike != nil {
-		traits += ", country, device, os, browser, language, referrer, source, utm_source, utm_medium, utm_campaign, utm_term, utm_content"
-	}
-	query = query.Select("at_ms, link_id, visitor, CONCAT_WS(CHAR(9), " + traits + ")")
-	err := database.Each(query, []any{&at, &link, &visitor, &packed}, func() error {
-		k := kinds[string(packed)]
-		if k == nil {
-			if len(kinds) == maxKinds {
-				flush()
-			}
-			k = &kind{}
-			if err := k.unpack(string(packed)); err != nil {
-				return err
-			}
-			kinds[string(packed)] = k
-		}
-		k.AtMs, k.LinkID, k.Visitor = at, link, visitor
-		k.count++
-		each(&k.Click)
-		return nil
-	})
-	flush()
-	return err
-}
-
-func (c *Click) unpack(packed string) (err error) {
-	var qr, variant string
-	fields := []*string{
-		&qr, &variant, &c.Bot, &c.Country, &c.Device, &c.OS, &c.Browser, &c.Language, &c.Referrer, &c.Source,
-		&c.UTMSource, &c.UTMMedium, &c.UTMCampaign, &c.UTMTerm, &c.UTMContent,
-	}
-	for i, value := range strings.SplitN(packed, "\t", len(fields)) {
-		*fields[i] = value
-	}
-	c.QR = qr == "1"
-	if c.Variant, err = strconv.ParseInt(variant, 10, 64); err != nil {
-		return fmt.Errorf("read a click's variant: %w", err)
-	}
-	return nil
 }
 
 // Agents returns the user agents of clicks, by id.

@@ -33,8 +33,8 @@ func (b *boundedTally) pack() string {
 
 func recountLinkDay(tx *gorm.DB, linkID, day int64) (Rollup, error) {
 	sum, tally := Rollup{LinkID: linkID, Day: day}, boundedTally{Tally: Tally{}, limit: MaxValues}
-	err := Sift(OfLink(linkID).Raw(tx, day*DayMillis, (day+1)*DayMillis), func(c *Click) {
-		if tally.addTime(c); c.Bot == "" {
+	err := Sift(OfLink(linkID).Raw(tx, day*DayMillis, (day+1)*DayMillis), func(v Visit) {
+		if tally.addTime(v.AtMs, v.Visitor == 0, v.QR); v.Visitor != 0 {
 			sum.Clicks++
 		} else {
 			sum.Bots++
@@ -138,7 +138,7 @@ func mendTotal(ctx context.Context, db *database.DB, linkID int64) error {
 // RebuildWorkspaces makes each workspace's rollups the sum of its links', and
 // returns how many days differed.
 func RebuildWorkspaces(ctx context.Context, db *database.DB) (mended int64, err error) {
-	for id := int64(0); ; {
+	for id := int64(-1); ; { // 0 holds the anonymous links
 		next := int64(math.MaxInt64)
 		for _, table := range []string{"link_days", "workspace_days"} {
 			var found []int64

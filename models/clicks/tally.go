@@ -70,17 +70,17 @@ type Tally map[Key]int64
 
 // Add counts one click.
 func (t Tally) Add(c *Click) {
-	t.addTime(c)
+	t.addTime(c.AtMs, c.Bot != "", c.QR)
 	c.EachTrait(func(key Key) { t[key]++ })
 }
 
-func (t Tally) addTime(c *Click) {
-	quarter := string(rune(c.AtMs % DayMillis / QuarterMillis))
-	if c.Bot != "" {
+func (t Tally) addTime(atMs int64, bot, scan bool) {
+	quarter := string(rune(atMs % DayMillis / QuarterMillis))
+	if bot {
 		t[Key{BotsAt, quarter}]++
 		return
 	}
-	if t[Key{ClicksAt, quarter}]++; c.QR {
+	if t[Key{ClicksAt, quarter}]++; scan {
 		t[Key{ScansAt, quarter}]++
 	}
 }

@@ -48,7 +48,11 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 	if len(drafts) > MaxBatch {
 		return nil, fault.At("items", "too_many", "Send at most %d links at a time. These are %d.", MaxBatch, len(drafts))
 	}
-	outcomes := make([]Outcome, len(drafts))
+	if err := s.Blocks.CheckClient(actor.Client); err != nil {
+		return nil, err
+	}
+	s.vet(ctx, drafts)
+	outcomes, refusals := make([]Outcome, len(drafts)), make([]error, len(drafts))
 	passwords := 0
 	for i := range drafts {
 		if drafts[i].Password != nil && *drafts[i].Password != "" {
@@ -61,7 +65,9 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 			return nil, err
 		}
 		outcomes[i].Link, outcomes[i].Err = s.prepare(actor, drafts[i])
+		refusals[i] = outcomes[i].Err
 	}
+	s.StrikeIfBlocked(ctx, actor, refusals...)
 	plain, err := s.reusable(ctx, actor, drafts, outcomes)
 	if err != nil {
 		return nil, err
@@ -103,6 +109,9 @@ func (s *Service) Duplicate(ctx context.Context, actor access.Actor, id int64) (
 	}
 	if original.Purged {
 		return Link{}, errPurged()
+	}
+	if original.Block != nil {
+		return Link{}, fault.At("", blockedCode, "%s", original.WhyBlocked())
 	}
 	draft := draftOf(original.Settings)
 	draft.Alias, draft.Paused, draft.Archived, draft.Another = nil, nil, nil, true

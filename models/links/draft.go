@@ -222,8 +222,8 @@ func (s *Service) checkPlace(field, raw string) (routing.Place, error) {
 	if checked.IsShortLinkOn(s.Base) {
 		return routing.Place{}, fault.At(field, "own_link", "That is already a short link on this site. Enter the page that it leads to.")
 	}
-	if block := s.Blocks.Match(checked.Host); block != nil {
-		return routing.Place{}, fault.At(field, "destination_blocked", "An admin has blocked links to %s.", block.Value)
+	if block := s.Blocks.MatchNew(checked.Host, checked.Text); block != nil {
+		return routing.Place{}, fault.At(field, blockedCode, "%s", explain(block))
 	}
 	return routing.Place{URL: checked.Text, Host: checked.Host}, nil
 }

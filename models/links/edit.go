@@ -26,8 +26,17 @@ func (s *Service) Edit(ctx context.Context, actor access.Actor, id int64, draft 
 	if err := s.digest(ctx, &draft); err != nil {
 		return Link{}, err
 	}
-	edited, err := s.change(ctx, actor, []int64{id}, s.editing(actor, draft))
+	if len(draft.destinations()) > 0 {
+		// A new destination is as good as a new link.
+		if err := s.Blocks.CheckClient(actor.Client); err != nil {
+			return Link{}, err
+		}
+	}
+	vetted := []Draft{draft}
+	s.vet(ctx, vetted)
+	edited, err := s.change(ctx, actor, []int64{id}, s.editing(actor, vetted[0]))
 	if err != nil {
+		s.StrikeIfBlocked(ctx, actor, err)
 		return Link{}, err
 	}
 	return *edited[0], nil

@@ -14,8 +14,8 @@ import (
 // Target is the part of a link that a redirect needs. It is small, as a
 // server keeps many in memory, and it is never changed once made.
 type Target struct {
-	URL          string
-	Host         string
+	routing.Place
+	CreatorID    int64
 	ExpiresAt    int64 // Unix milliseconds
 	ForwardQuery bool
 	Paused       bool
@@ -26,6 +26,7 @@ type Target struct {
 // Extras is what only some links have.
 type Extras struct {
 	routing.Options
+	Others    []routing.Place // every destination but the link's own
 	MaxClicks int64
 	Size      int // in bytes, roughly
 }
@@ -85,7 +86,7 @@ func (s *Service) Lookup(ctx context.Context, keys []codes.Key) (map[codes.Key]G
 
 func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Target, error) {
 	rows, err := s.DB.Read(ctx).Table("links").Where("id IN ?", database.Numbers(linkIDs)).
-		Select("id, url, host, expires_at, forward_query, paused, purged OR (max_clicks > 0 AND spent >= max_clicks), deleted_at IS NOT NULL, max_clicks, options").Rows()
+		Select("id, creator_id, url, host, expires_at, forward_query, paused, purged OR (max_clicks > 0 AND spent >= max_clicks), deleted_at IS NOT NULL, max_clicks, options").Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Targe
 			options   sql.RawBytes
 			target    = Target{ExpiresAt: math.MaxInt64}
 		)
-		if err := rows.Scan(&id, &target.URL, &target.Host, &expires, &target.ForwardQuery, &target.Paused, &ended, &target.Deleted, &maxClicks, &options); err != nil {
+		if err := rows.Scan(&id, &target.CreatorID, &target.URL, &target.Host, &expires, &target.ForwardQuery, &target.Paused, &ended, &target.Deleted, &maxClicks, &options); err != nil {
 			return nil, err
 		}
 		if maxClicks > 0 || string(options) != "{}" {
@@ -108,6 +109,7 @@ func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Targe
 			if err := json.Unmarshal(options, &target.Extras.Options); err != nil {
 				return nil, err
 			}
+			target.Extras.Others = target.Extras.Places()
 		}
 		if ended {
 			target.ExpiresAt = 0 // purged or used up, whatever this server's clock says

@@ -1,7 +1,6 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"shorthop/models/password"
 	"shorthop/models/picture"
 	"shorthop/models/routing"
+	"shorthop/models/threats"
 )
 
 // Service runs the operations on links.
@@ -30,6 +30,7 @@ type Service struct {
 	IDs      *ids.Generator
 	Feed     *changes.Feed
 	Blocks   *blocklist.Service
+	Threats  *threats.Checker
 	Hasher   *password.Hasher
 	Pictures *picture.Processor
 	Base     destination.URL // the site's own address, with no trailing slash
@@ -71,17 +72,24 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Link, 
 
 // ByCode is Get for the link that code leads to. Nothing is stripped from code.
 func (s *Service) ByCode(ctx context.Context, actor access.Actor, code string) (Link, error) {
-	var id int64
-	if key := codes.KeyOf(codes.DefaultDomain, code); codes.IsPossible(code) {
-		groups, err := holders(s.DB.Read(ctx), []codes.Key{key})
-		if err != nil {
-			return Link{}, err
-		}
-		if row := Pick(groups[key], code); row != nil {
-			id = row.LinkID
-		}
+	id, err := s.idOf(ctx, code)
+	if err != nil {
+		return Link{}, err
 	}
 	return s.Get(ctx, actor, id)
+}
+
+// idOf returns 0 for a code that leads nowhere.
+func (s *Service) idOf(ctx context.Context, code string) (int64, error) {
+	if !codes.IsPossible(code) {
+		return 0, nil
+	}
+	key := codes.KeyOf(codes.DefaultDomain, code)
+	groups, err := holders(s.DB.Read(ctx), []codes.Key{key})
+	if row := Pick(groups[key], code); row != nil {
+		return row.LinkID, nil
+	}
+	return 0, err
 }
 
 // ByAddress is ByCode for a code or a whole short URL, as someone types it.
@@ -117,7 +125,7 @@ func (s *Service) Names(ctx context.Context, actor access.Actor, ids []int64) (m
 func (s *Service) describe(link *Link) {
 	link.ShortURL = s.Base.Text + "/" + link.Code
 	link.ImageURL = s.ImageURL(link.ID, link.Options.Preview.Image)
-	link.Block = s.BlockOn(link.Host, &link.Options)
+	link.Block = s.BlockOn(link.ID, link.CreatorID, routing.Place{URL: link.URL, Host: link.Host}, link.Options.Places())
 	if link.CleanupFrom != nil {
 		link.RestorableUntil = link.CleanupFrom.Add(s.RestoreWindow)
 	}
@@ -148,19 +156,6 @@ func (s *Service) describeWithClicks(ctx context.Context, all ...*Link) error {
 		link.Clicks = totals[link.ID]
 	}
 	return err
-}
-
-// BlockOn returns the block that covers any destination of a link. It stops
-// the whole link: a rule must not be a way to keep a blocked page in use.
-// options may be nil.
-func (s *Service) BlockOn(host string, options *routing.Options) *blocklist.Block {
-	block := s.Blocks.Match(host)
-	if options != nil {
-		for _, place := range options.Places() {
-			block = cmp.Or(block, s.Blocks.Match(place.Host))
-		}
-	}
-	return block
 }
 
 // Trial is where one of the workspace's links would send a visitor.

@@ -30,7 +30,7 @@ type Page struct {
 }
 
 func (r *Resolver) page(a arrival) *Page {
-	page := &Page{ShortURL: r.Links.Base.Text + "/" + a.code.Spelling, Places: []routing.Place{{URL: a.target.URL, Host: a.target.Host}}}
+	page := &Page{ShortURL: r.Links.Base.Text + "/" + a.code.Spelling, Places: []routing.Place{a.target.Place}}
 	extras := a.target.Extras
 	if extras == nil {
 		return page

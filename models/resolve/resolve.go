@@ -9,9 +9,11 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"time"
 
 	"shorthop/internal/clock"
 	"shorthop/internal/visitor"
+	"shorthop/models/blocklist"
 	"shorthop/models/clicks"
 	"shorthop/models/codes"
 	"shorthop/models/destination"
@@ -23,6 +25,8 @@ import (
 // qrFlag in a short link's query marks a scan of its QR code.
 const qrFlag = "qr"
 
+const scanDelay = 250 * time.Millisecond
+
 // Verdict is the kind of answer.
 type Verdict int
 
@@ -32,6 +36,10 @@ const (
 	Redirect
 	Gone
 	Blocked
+	Banned     // an admin has blocked the client
+	Unsafe     // blocked on Google's word, which must be named
+	Away       // the link cannot be looked up now
+	Limited    // the client scans for codes, or the link is over the cap
 	NotAllowed // a form was sent to a link that has none
 	Gate       // a form stands before the destination
 	Card       // a chat app gets the link's own preview
@@ -54,7 +62,8 @@ type Answer struct {
 	Verdict  Verdict
 	Status   int // of a Redirect
 	Location string
-	Page     *Page // for Gate, Card and Inspection
+	Wait     time.Duration // when Limited
+	Page     *Page         // for Gate, Card and Inspection
 }
 
 // Resolver answers visits.
@@ -79,32 +88,57 @@ type arrival struct {
 // Answer decides a visit. When that is a redirect, its click is in the spool
 // before Answer returns.
 func (r *Resolver) Answer(visit *Visit) (Answer, error) {
+	blocks := r.Links.Blocks
+	if blocks.Banned(visit.Address) {
+		return Answer{Verdict: Banned}, nil
+	}
 	code, target, err := r.find(visit.Path)
-	if code == nil {
-		return Answer{Verdict: Unknown}, err
+	if err != nil {
+		return Answer{}, err
+	} else if code == nil {
+		return r.unknown(visit), nil
 	}
 	a := arrival{Visit: visit, code: code, target: target, now: r.Clock.Now().UnixMilli()}
-	var options *routing.Options
+	var (
+		options *routing.Options
+		others  []routing.Place
+	)
 	if target.Extras != nil {
-		options = &target.Extras.Options
+		options, others = &target.Extras.Options, target.Extras.Others
 	}
-	switch {
+	switch block := r.Links.BlockOn(code.LinkID, target.CreatorID, target.Place, others); {
 	case target.Deleted:
 		return Answer{Verdict: Gone}, nil
-	case r.Links.BlockOn(target.Host, options) != nil:
+	case block != nil && block.Source == blocklist.FromGoogle:
+		return Answer{Verdict: Unsafe}, nil
+	case block != nil:
 		return Answer{Verdict: Blocked}, nil
 	case a.now >= target.ExpiresAt:
 		return a.ended(), nil
 	case target.Paused || (options != nil && a.now < options.StartsAt.UnixMilli()):
-		return Answer{Verdict: Unknown}, nil
+		return r.unknown(visit), nil
 	case a.inspects():
 		return Answer{Verdict: Inspection, Page: r.page(a)}, nil
+	}
+	switch wait := blocks.OverCap(code.LinkID); {
+	case wait > 0:
+		return Answer{Verdict: Limited, Wait: wait}, nil
 	case options != nil:
 		return r.answerWithOptions(a)
 	case visit.Posted:
 		return Answer{Verdict: NotAllowed}, nil
 	}
 	return r.redirect(a, target.URL, 0, http.StatusFound), nil
+}
+
+// unknown slows a client that scans for codes. Its requests for real links never come here.
+func (r *Resolver) unknown(visit *Visit) Answer {
+	wait := r.Links.Blocks.Scanning(visit.Address)
+	if wait == 0 {
+		return Answer{Verdict: Unknown}
+	}
+	time.Sleep(scanDelay)
+	return Answer{Verdict: Limited, Wait: wait}
 }
 
 func (r *Resolver) find(path string) (*links.Code, *links.Target, error) {
@@ -139,10 +173,26 @@ func (a arrival) status(chosen int) int {
 	return cmp.Or(chosen, http.StatusFound)
 }
 
+// hostOf is the host of one of the link's destinations.
+func (a arrival) hostOf(location string) string {
+	if a.target.Extras != nil {
+		for _, place := range a.target.Extras.Others {
+			if place.URL == location {
+				return place.Host
+			}
+		}
+	}
+	return a.target.Host
+}
+
 func (r *Resolver) redirect(a arrival, location string, variant, status int) Answer {
 	query, scanned := destination.TakeFlag(a.Query, qrFlag)
-	if a.target.ForwardQuery {
-		location = destination.Forward(location, query)
+	if a.target.ForwardQuery && query != "" {
+		host := a.hostOf(location)
+		// The visitor's query can turn an allowed page into a blocked one.
+		if location = destination.Forward(location, query); r.Links.Blocks.Match(host, location) != nil {
+			return Answer{Verdict: Blocked}
+		}
 	}
 	r.record(a, clicks.Hit{UTM: destination.UTMQuery(location), QR: scanned, Variant: uint8(variant)})
 	return Answer{Verdict: Redirect, Status: a.status(status), Location: location}

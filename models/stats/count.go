@@ -18,7 +18,7 @@ const (
 	windowDays     = 366
 	windowLinkDays = 200_000
 	// rawWindows is how many parts a filtered period is read in.
-	rawWindows = 12
+	rawWindows = 6
 )
 
 // window is part of a period: whole UTC days, or a piece of one. Each is read
@@ -66,7 +66,7 @@ func (r *Report) count(ctx context.Context, db *database.DB) error {
 func (r *Report) windowEnd(from, until int64) int64 {
 	days := int64(min(windowDays, windowLinkDays/max(1, len(r.scope.LinkIDs))))
 	if len(r.Query.Filters) > 0 {
-		days = min(days, int64(r.Days()/rawWindows))
+		days = min(days, int64((r.Days()+rawWindows-1)/rawWindows))
 	}
 	day, lastWhole := from/clicks.DayMillis, until/clicks.DayMillis
 	if from%clicks.DayMillis != 0 || day == lastWhole {
@@ -143,14 +143,14 @@ func (w *window) countRaw(tx *gorm.DB, timed bool) error {
 	for i := range visitors {
 		visitors[i] = clicks.NewVisitors()
 	}
-	each := func(c *clicks.Click) {
-		if c.Bot != "" {
+	each := func(c clicks.Visit) {
+		if c.Visitor == 0 {
 			if timed {
 				w.addTime(clicks.BotsAt, c.LinkID, c.AtMs, 1)
 			}
 			return
 		}
-		visitors[c.Day()-firstDay].Add(c.Visitor)
+		visitors[c.AtMs/clicks.DayMillis-firstDay].Add(c.Visitor)
 		if w.addLink(c.LinkID, 1); timed {
 			if w.addTime(clicks.ClicksAt, c.LinkID, c.AtMs, 1); c.QR {
 				w.addTime(clicks.ScansAt, c.LinkID, c.AtMs, 1)

@@ -44,7 +44,7 @@ func (f *figures) addLink(id, count int64) {
 
 // merge uses other up.
 func (f *figures) merge(other *figures) {
-	f.Totals.add(other.Totals)
+	f.add(other.Totals)
 	f.days = append(f.days, other.days...)
 	for dimension, values := range other.traits {
 		for value, count := range values {

@@ -4,7 +4,12 @@ import { buildSync } from "esbuild";
 import { worldMap } from "./world.js";
 
 buildSync({
-  entryPoints: ["js/app.js", "js/charts.js"],
+  entryPoints: {
+    app: "js/app.js",
+    charts: "js/charts.js",
+    captcha: "js/captcha.js",
+    "captcha-worker": "altcha/workers/pbkdf2",
+  },
   outdir: "dist",
   bundle: true,
   minify: true,

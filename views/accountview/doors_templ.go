@@ -27,7 +27,7 @@ func NewPassword(name, label string) ui.Field {
 	}
 }
 
-func door(heading, text, action, button string, form ui.Form, password ui.Field, carried url.Values) templ.Component {
+func door(heading, text, action, button string, form ui.Form, password ui.Field, carried url.Values, captcha bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -119,6 +119,10 @@ func door(heading, text, action, button string, form ui.Form, password ui.Field,
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				templ_7745c5c3_Err = ui.Captcha(form, captcha).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<button class=\"button primary\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -126,7 +130,7 @@ func door(heading, text, action, button string, form ui.Form, password ui.Field,
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(button)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `accountview/doors.templ`, Line: 34, Col: 44}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `accountview/doors.templ`, Line: 35, Col: 44}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -152,7 +156,7 @@ func door(heading, text, action, button string, form ui.Form, password ui.Field,
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Lone(heading+" · Shorthop", ui.Scripts()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Lone(heading+" · Shorthop", map[bool]templ.Component{false: ui.Scripts(), true: ui.CaptchaScripts()}[captcha]).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -178,7 +182,7 @@ func SetUp(form ui.Form, token string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = door("Welcome to Shorthop", "Make the first account. It will be the admin.", paths.SetUp, "Create the admin account", form, NewPassword("password", "Password"), url.Values{"token": {token}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = door("Welcome to Shorthop", "Make the first account. It will be the admin.", paths.SetUp, "Create the admin account", form, NewPassword("password", "Password"), url.Values{"token": {token}}, false).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -269,7 +273,7 @@ func SignIn(form ui.Form, next string, signUpOpen bool) templ.Component {
 				var templ_7745c5c3_Var12 string
 				templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(paths.SignUp).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `accountview/doors.templ`, Line: 59, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `accountview/doors.templ`, Line: 60, Col: 52}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 				if templ_7745c5c3_Err != nil {
@@ -287,7 +291,7 @@ func SignIn(form ui.Form, next string, signUpOpen bool) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = door("Sign in", "Your links and their figures are waiting.", paths.SignIn, "Sign in", form, password, url.Values{"next": {next}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = door("Sign in", "Your links and their figures are waiting.", paths.SignIn, "Sign in", form, password, url.Values{"next": {next}}, false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -296,7 +300,7 @@ func SignIn(form ui.Form, next string, signUpOpen bool) templ.Component {
 }
 
 // SignUp makes an account for a stranger.
-func SignUp(form ui.Form) templ.Component {
+func SignUp(form ui.Form, captcha bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -332,7 +336,7 @@ func SignUp(form ui.Form) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(paths.SignIn).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `accountview/doors.templ`, Line: 69, Col: 59}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `accountview/doors.templ`, Line: 70, Col: 59}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 			if templ_7745c5c3_Err != nil {
@@ -344,7 +348,7 @@ func SignUp(form ui.Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = door("Create an account", "You get a workspace of your own.", paths.SignUp, "Create account", form, NewPassword("password", "Password"), nil).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = door("Create an account", "You get a workspace of your own.", paths.SignUp, "Create account", form, NewPassword("password", "Password"), nil, captcha).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

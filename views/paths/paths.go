@@ -10,28 +10,38 @@ import (
 
 // The fixed addresses.
 const (
-	Home        = "/app/"
-	SetUp       = "/app/set-up"
-	SignIn      = "/app/sign-in"
-	SignUp      = "/app/sign-up"
-	SignOut     = "/app/sign-out"
-	Links       = "/app/links"
-	Alias       = "/app/alias"
-	Act         = "/app/act"
-	Bulk        = "/app/bulk"
-	Analytics   = "/app/analytics"
-	Shares      = "/app/analytics/shares"
-	Campaigns   = "/app/campaigns"
-	Builder     = "/app/builder"
-	Presets     = "/app/presets"
-	Settings    = "/app/settings"
-	Admin       = "/app/admin"
-	AdminBlocks = "/app/admin/blocks"
-	AdminUsers  = "/app/admin/users"
-	AdminSignUp = "/app/admin/sign-up"
-	AdminStatus = "/app/admin/status"
-	AdminAudit  = "/app/admin/audit"
-	OpenAPI     = "/api/v1/openapi.json"
+	Home           = "/app/"
+	SetUp          = "/app/set-up"
+	SignIn         = "/app/sign-in"
+	SignUp         = "/app/sign-up"
+	SignOut        = "/app/sign-out"
+	Captcha        = "/app/captcha"
+	Report         = "/app/report"
+	Anonymous      = "/app/shorten"
+	Links          = "/app/links"
+	Alias          = "/app/alias"
+	Act            = "/app/act"
+	Bulk           = "/app/bulk"
+	Analytics      = "/app/analytics"
+	Shares         = "/app/analytics/shares"
+	Campaigns      = "/app/campaigns"
+	Builder        = "/app/builder"
+	Presets        = "/app/presets"
+	Settings       = "/app/settings"
+	Admin          = "/app/admin"
+	AdminBlocks    = "/app/admin/blocks"
+	AdminClients   = "/app/admin/clients"
+	AdminLists     = "/app/admin/lists"
+	AdminReports   = "/app/admin/reports"
+	AdminLinks     = "/app/admin/links"
+	AdminDecisions = "/app/admin/decisions"
+	AdminUndo      = "/app/admin/decisions/undo"
+	AdminSettings  = "/app/admin/settings"
+	AdminUsers     = "/app/admin/users"
+	AdminSignUp    = "/app/admin/sign-up"
+	AdminStatus    = "/app/admin/status"
+	AdminAudit     = "/app/admin/audit"
+	OpenAPI        = "/api/v1/openapi.json"
 )
 
 // Under is the form that does action to the thing with this id in a list.
@@ -71,8 +81,8 @@ func RemovePreset(id int64) string { return fmt.Sprintf("%s/%d/remove", Presets,
 // RevokeKey is the form that revokes an API key.
 func RevokeKey(id int64) string { return fmt.Sprintf("%s/keys/%d/revoke", Settings, id) }
 
-// LiftBlock is the form that lifts a block.
-func LiftBlock(id int64) string { return fmt.Sprintf("%s/%d/lift", AdminBlocks, id) }
+// AdminLink is where an admin judges a link.
+func AdminLink(id int64) string { return fmt.Sprintf("%s/%d", AdminLinks, id) }
 
 // RunJob is the form that starts a job.
 func RunJob(name string) string { return Admin + "/jobs/" + name + "/run" }

@@ -12,24 +12,30 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"net/http"
+	"shorthop/models/resolve"
 	"shorthop/views/ui"
 )
 
-func words(status int) (icon, heading, text string) {
-	switch status {
-	case http.StatusGone:
+func words(verdict resolve.Verdict) (icon, heading, text string) {
+	switch verdict {
+	case resolve.Gone:
 		return "clock", "This link has ended", "It has expired or was removed. Ask whoever shared it for a new one."
-	case http.StatusForbidden:
-		return "ban", "This link was blocked", "An admin has blocked the site that it leads to, which may be unsafe."
-	case http.StatusServiceUnavailable:
+	case resolve.Blocked:
+		return "ban", "This link was blocked", "An admin has stopped it, as the page that it leads to may be unsafe."
+	case resolve.Unsafe:
+		return "ban", "This link was blocked", "The page that it leads to is suspected of deceiving its visitors or of spreading harmful software."
+	case resolve.Banned:
+		return "ban", "Your address is blocked", "An admin has blocked your network address on this site."
+	case resolve.Limited:
+		return "clock", "Too many requests", "Wait a minute, and try again."
+	case resolve.Away:
 		return "alert", "Back in a moment", "We cannot look this link up right now. Try again in a few seconds."
 	}
 	return "search", "This link was not found", "Check that all of it was copied. It may also be switched off for now."
 }
 
 // Refusal tells a visitor why they were not redirected. It never names the destination.
-func Refusal(status int) templ.Component {
+func Refusal(verdict resolve.Verdict) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -46,7 +52,7 @@ func Refusal(status int) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		icon, heading, text := words(status)
+		icon, heading, text := words(verdict)
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -59,7 +65,27 @@ func Refusal(status int) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Notice(icon, heading, text).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+				if !templ_7745c5c3_IsBuffer {
+					defer func() {
+						templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err == nil {
+							templ_7745c5c3_Err = templ_7745c5c3_BufErr
+						}
+					}()
+				}
+				ctx = templ.InitializeContext(ctx)
+				if verdict == resolve.Unsafe {
+					templ_7745c5c3_Err = ui.GoogleAdvisory().Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				return nil
+			})
+			templ_7745c5c3_Err = ui.Notice(icon, heading, text).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

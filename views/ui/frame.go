@@ -62,7 +62,7 @@ type Tab struct {
 func (f Frame) sections() (tabs []Tab, current string) {
 	tabs = []Tab{{Label: "Links", Path: paths.Home}, {Label: "Analytics", Path: paths.Analytics}, {Label: "Campaigns", Path: paths.Campaigns}}
 	if f.Actor.Admin {
-		tabs = append(tabs, Tab{Label: "Admin", Path: paths.AdminBlocks})
+		tabs = append(tabs, Tab{Label: "Admin", Path: paths.AdminReports})
 	}
 	current = "Links"
 	for prefix, section := range map[string]string{"/app/campaign": "Campaigns", paths.Analytics: "Analytics", paths.Settings: "", paths.Admin: "Admin"} {

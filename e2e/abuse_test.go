@@ -1,0 +1,112 @@
+//go:build unix
+
+package e2e_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"shorthop/internal/testkit"
+)
+
+// solveCaptcha waits for the widget, which works by itself.
+func (b *browser) solveCaptcha() {
+	b.t.Helper()
+	b.await(`document.querySelector("altcha-widget").getState()`, "verified")
+}
+
+func TestAReportBecomesABlockedDomainInThreeClicksInABrowser(t *testing.T) {
+	in, b := setUp(t)
+	b.becomeAdmin()
+	_, err := in.Command(testkit.Password, "user", "add", "phisher@example.com", "--password-stdin")
+	testkit.Must(t, err)
+	in.key, err = in.Command("", "key", "add", "phisher@example.com")
+	testkit.Must(t, err)
+	for i := range 50 {
+		status, _, err := in.Call("POST", "/api/v1/urls", in.key, testkit.JSON{"longUrl": fmt.Sprintf("https://login%d.bad.example/verify", i), "customAlias": fmt.Sprint("wave", i)})
+		testkit.Must(t, err)
+		testkit.Equal(t, "status", status, http.StatusCreated)
+	}
+	wave := func(status int) {
+		t.Helper()
+		for i := range 50 {
+			in.expect("GET", fmt.Sprint("/wave", i), status)
+		}
+	}
+	wave(http.StatusFound)
+	misses := in.metric("cache_misses_total")
+
+	b.open("/wave7+")
+	b.click("#report")
+	b.fill("#category", "Phish")
+	b.fill("#details", "It asks for my bank's password.")
+	b.solveCaptcha()
+	b.audit("report-a-link")
+	b.click("button.primary")
+	b.see("An admin will look at the link")
+
+	b.open("/app/")
+	b.click(`.top a[href^="/app/admin"]`)
+	b.see("1 report on 1 link")
+	b.audit("queue")
+	b.click(".review")
+	b.see("50 links by 1 owner")
+	b.see("phisher@example.com")
+	b.audit("review")
+	b.click(`button[value^="block-domain"]`)
+	b.see("Blocked bad.example. Closed 1 report.")
+	wave(http.StatusForbidden)
+
+	b.click(".toast button")
+	b.see("1 report on 1 link")
+	wave(http.StatusFound)
+	testkit.Equal(t, "cache misses since the links were warm", in.metric("cache_misses_total"), misses)
+}
+
+func TestTheRestOfTheConsoleInABrowser(t *testing.T) {
+	in, b := setUp(t)
+	b.becomeAdmin()
+	b.open("/app/admin/settings")
+	b.click("#anonymousShortening")
+	b.click("#save")
+	b.see("Settings saved")
+	b.audit("instance-settings")
+
+	list := filepath.Join(t.TempDir(), "hosts.txt")
+	testkit.Must(t, os.WriteFile(list, []byte("0.0.0.0 bad.example\r\nnonsense\r\n"), 0o600))
+	b.open("/app/admin/lists")
+	b.do("choose the file", chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{list}))
+	b.click("#upload")
+	b.see("Loaded hosts.txt. Entries: 1. Lines skipped: 1.")
+	b.audit("lists")
+	b.open("/app/admin/clients")
+	b.fill("#value", "192.0.2.0/24\r")
+	b.see("Blocked 192.0.2.0/24")
+	b.audit("clients")
+
+	b.open("/app/")
+	b.fill("#longUrl", "new.example/offer\r")
+	b.see("new.example/offer")
+	b.open("/app/admin/links")
+	b.click(".pick input")
+	b.audit("all-links")
+	b.fill(`#selection [name="reason"]`, "Spam\r")
+	b.see("Blocked " + in.Address)
+
+	b.click(".avatar")
+	b.click(".top .menu form button")
+	b.see("Sign in")
+	b.open("/")
+	b.fill("#longUrl", "example.com/anonymous")
+	b.solveCaptcha()
+	b.audit("anonymous")
+	b.click("button.primary")
+	b.see("Here is your link")
+	b.audit("anonymous-link")
+	in.expect("GET", b.eval(`document.querySelector("#short").pathname`), http.StatusFound)
+}

@@ -1,0 +1,74 @@
+package admin
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
+	"shorthop/handlers/session"
+	"shorthop/models/abuse"
+	"shorthop/views/adminview"
+	"shorthop/views/paths"
+	"shorthop/views/ui"
+)
+
+func (p Parts) queue(c *fiber.Ctx) error {
+	groups, err := p.Abuse.Queue(c.UserContext(), request.Actor(c))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.Queue(groups, p.Links.Threats.Statuses()))
+}
+
+func (p Parts) closedReports(c *fiber.Ctx) error {
+	reports, err := p.Abuse.Closed(c.UserContext(), request.Actor(c), before(c))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.Closed(reports))
+}
+
+func (p Parts) review(c *fiber.Ctx) error {
+	found, err := p.Abuse.Review(c.UserContext(), request.Actor(c), request.ID(c))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.Review(found))
+}
+
+func (p Parts) search(c *fiber.Ctx) (err error) {
+	page := adminview.LinksPage{Search: c.Query("q"), Path: c.OriginalURL()}
+	if page.Links, page.Next, err = p.Abuse.Search(c.UserContext(), request.Actor(c), page.Search, before(c)); err == nil && page.Search == "" && before(c) == 0 {
+		page.Trends, err = p.Abuse.Trends(c.UserContext(), request.Actor(c))
+	}
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.Links(page))
+}
+
+// decide takes the action from the button that was pressed, with any value after a space.
+func (p Parts) decide(c *fiber.Ctx) error {
+	form := request.Values(c)
+	action, value, _ := strings.Cut(form.Get("action"), " ")
+	decision := abuse.Decision{Action: abuse.Action(action), Value: value, LinkIDs: request.Numbers(form["id"]), UserIDs: request.Numbers(form["user"]), Reason: form.Get("reason")}
+	outcome, err := p.Abuse.Decide(c.UserContext(), request.Actor(c), decision)
+	if err != nil {
+		return err
+	}
+	back, toast := paths.Within(form.Get("back"), paths.AdminReports), ui.Toast{Message: adminview.Done(decision.Action, outcome)}
+	if len(outcome.Blocks) > 0 || outcome.Reports > 0 {
+		toast.Undo, toast.Fields = paths.AdminUndo, url.Values{"decision": {outcome.ID}, "back": {back}}
+	}
+	return session.Done(c, back, toast)
+}
+
+func (p Parts) undo(c *fiber.Ctx) error {
+	if err := p.Abuse.Undo(c.UserContext(), request.Actor(c), c.FormValue("decision")); err != nil {
+		return err
+	}
+	return session.Done(c, paths.Within(c.FormValue("back"), paths.AdminReports), ui.Toast{Message: "Undone."})
+}

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humafiber"
+
+	"shorthop/handlers/respond"
+	"shorthop/internal/sheet"
+	"shorthop/views/ui"
+)
+
+func created(id, summary string) huma.Operation {
+	return huma.Operation{OperationID: id, Summary: summary, DefaultStatus: http.StatusCreated}
+}
+
+func operation(id, summary string) huma.Operation {
+	return huma.Operation{OperationID: id, Summary: summary}
+}
+
+// withFile describes an operation whose body is a file.
+func withFile(operation huma.Operation) huma.Operation {
+	operation.RequestBody = &huma.RequestBody{Content: binary("application/octet-stream")["200"].Content}
+	return operation
+}
+
+// Search asks for a page of a list, newest first.
+type Search struct {
+	Q      string `query:"q"`
+	Cursor int64  `query:"cursor" minimum:"1"`
+}
+
+// pageOf makes a page of a list that goes down by id.
+func pageOf[From, To any](all []From, size int, convert func(From) To, id func(From) int64) *reply[Page[To]] {
+	page := Page[To]{Items: mapped(all, convert)}
+	if len(all) == size {
+		page.NextCursor = new(ui.ID(id(all[size-1])))
+	}
+	return &reply[Page[To]]{page}
+}
+
+type idInput struct {
+	ID string `path:"id"`
+}
+
+// Upload is a file in the request's body, which is read as it arrives.
+type Upload struct {
+	Name string `query:"name"`
+
+	file io.Reader
+}
+
+// Resolve is for huma.
+func (u *Upload) Resolve(ctx huma.Context) []error {
+	if u.file = ctx.BodyReader(); u.file == nil {
+		u.file = strings.NewReader("")
+	}
+	return nil
+}
+
+func whole[From, To any](all []From, convert func(From) To) *reply[Page[To]] {
+	return &reply[Page[To]]{Page[To]{Items: mapped(all, convert)}}
+}
+
+type cursorInput struct {
+	Cursor int64 `query:"cursor" minimum:"1"`
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items      []T     `json:"items" nullable:"false"`
+	NextCursor *string `json:"nextCursor" doc:"null on the last page."`
+}
+
+func download(operation huma.Operation) huma.Operation {
+	operation.Responses = binary("text/csv", sheet.XLSX.ContentType())
+	return operation
+}
+
+func stream(file ui.Download) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) { _ = respond.Stream(humafiber.Unwrap(ctx), file) }} // it has no error to give
+}
+
+func binary(types ...string) map[string]*huma.Response {
+	content := map[string]*huma.MediaType{}
+	for _, kind := range types {
+		content[kind] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+	}
+	return map[string]*huma.Response{"200": {Description: "The file.", Content: content}}
+}

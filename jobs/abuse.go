@@ -1,0 +1,44 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"shorthop/models"
+	"shorthop/models/blocklist"
+)
+
+// Blocklists keeps the subscriptions fresh.
+func Blocklists(blocks *blocklist.Service) Job {
+	return Job{
+		Name:    "blocklists",
+		Purpose: "Fetches each subscribed blocklist every six hours, and after an hour when that failed.",
+		Every:   10 * time.Minute,
+		Run: func(ctx context.Context) (string, error) {
+			refreshed, failed, err := blocks.RefreshDue(ctx)
+			return fmt.Sprintf("Lists refreshed: %d. Kept as they were: %d.", refreshed, failed), err
+		},
+	}
+}
+
+// Threats asks Google about every working link again.
+func Threats(s models.Services) Job {
+	const place = "threats_after"
+	return Job{
+		Name:    "threats",
+		Purpose: "Every day, asks Google about each working link, and blocks or frees it.",
+		Every:   24 * time.Hour,
+		Run: func(ctx context.Context) (string, error) {
+			var allBlocked, allFreed int
+			after, err := keptPlace(ctx, s.Links, place)
+			for more := true; more && err == nil; more = after != 0 {
+				var blocked, freed int
+				if after, blocked, freed, err = s.Abuse.Recheck(ctx, after); err == nil {
+					allBlocked, allFreed, err = allBlocked+blocked, allFreed+freed, keepPlace(ctx, s.Links, place, after)
+				}
+			}
+			return fmt.Sprintf("Links blocked: %d. Freed: %d.", allBlocked, allFreed), err
+		},
+	}
+}

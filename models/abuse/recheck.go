@@ -1,0 +1,63 @@
+package abuse
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"gorm.io/gorm"
+
+	"shorthop/models/access"
+	"shorthop/models/blocklist"
+	"shorthop/models/routing"
+)
+
+const recheckBatch = 200
+
+// Recheck asks Google about the next links after an id. It blocks those that
+// have become unsafe, and frees those that no longer are. It returns the last
+// id, which is 0 at the end. When Google cannot say, nothing changes.
+func (s *Service) Recheck(ctx context.Context, afterID int64) (lastID int64, blocked, freed int, err error) {
+	batch, err := s.links.Reaches(ctx, afterID, recheckBatch)
+	if err != nil || len(batch) == 0 {
+		return 0, 0, 0, err
+	}
+	var places []routing.Place
+	for i := range batch {
+		batch[i].Places = slices.DeleteFunc(batch[i].Places, func(p routing.Place) bool { return s.blocks.ExceptionFor(p.Host, p.URL) != nil })
+		places = append(places, batch[i].Places...)
+	}
+	found, err := s.links.Threats.Check(ctx, places)
+	if err != nil {
+		return afterID, 0, 0, err
+	}
+	var fresh []blocklist.Block
+	var stale []string
+	for _, reach := range batch {
+		var unsafe string
+		if at := slices.IndexFunc(reach.Places, func(p routing.Place) bool { return found[p.URL] != "" }); at >= 0 {
+			unsafe = reach.Places[at].URL
+		}
+		old, id := s.blocks.OnLink(reach.LinkID), strconv.FormatInt(reach.LinkID, 10)
+		if old != nil && (old.Source != blocklist.FromGoogle || old.Label == unsafe) {
+			continue
+		} else if old != nil {
+			stale = append(stale, old.Decision)
+		}
+		if unsafe != "" {
+			fresh = append(fresh, blocklist.Block{Kind: blocklist.Link, Value: id, Label: unsafe, Reason: found[unsafe], Source: blocklist.FromGoogle, Decision: "google-" + id})
+		}
+	}
+	if len(fresh)+len(stale) > 0 {
+		err = s.blocks.Write(ctx, func(tx *gorm.DB) (err error) {
+			for i := 0; i < len(stale) && err == nil; i++ {
+				_, err = s.blocks.LiftDecision(tx, access.Automatic(), stale[i])
+			}
+			for i := 0; i < len(fresh) && err == nil; i++ {
+				_, err = s.blocks.Store(tx, access.Automatic(), &fresh[i])
+			}
+			return err
+		})
+	}
+	return batch[len(batch)-1].LinkID, len(fresh), len(stale), err
+}

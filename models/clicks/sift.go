@@ -1,0 +1,109 @@
+package clicks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+)
+
+// maxKinds is how many different clicks Sift keeps apart. Past that, it reads each one's traits.
+const maxKinds = 30_000
+
+// Visit is when a click came, and from whom.
+type Visit struct {
+	LinkID, AtMs int64
+	Visitor      int64 // 0 for a bot
+	QR           bool
+}
+
+func (c *Click) textTraits() []*string {
+	return []*string{
+		&c.Bot, &c.Country, &c.Device, &c.OS, &c.Browser, &c.Language, &c.Referrer, &c.Source,
+		&c.UTMSource, &c.UTMMedium, &c.UTMCampaign, &c.UTMTerm, &c.UTMContent,
+	}
+}
+
+// kind is the same for clicks with the same traits, and odd for a QR scan.
+func (c *Click) kind() int64 {
+	packed := append(make([]byte, 0, 256), byte(c.Variant))
+	for _, trait := range c.textTraits() {
+		packed = append(append(packed, *trait...), 0)
+	}
+	kind := int64(xxhash.Sum64(packed)>>1) &^ 1
+	if c.QR {
+		kind++
+	}
+	return kind
+}
+
+// Sift streams the rows that query finds. each gets every one. alike, unless
+// nil, then gets each distinct set of traits with how many clicks have it. Most
+// clicks are like others, and the database spends its time by the column, so
+// only one of each kind is read whole. It must run in a snapshot, or under the link's lock.
+func Sift(query *gorm.DB, each func(Visit), alike func(c *Click, count int64)) error {
+	type example struct{ linkID, atMs, count int64 }
+	var (
+		v     Visit
+		kind  int64
+		kinds = map[int64]*example{}
+	)
+	query = query.Session(&gorm.Session{})
+	err := database.Each(query.Select("link_id, at_ms, visitor, kind"), []any{&v.LinkID, &v.AtMs, &v.Visitor, &kind}, func() error {
+		v.QR = kind&1 == 1
+		if each(v); kinds[kind] != nil {
+			kinds[kind].count++
+		} else if alike != nil && len(kinds) < maxKinds {
+			kinds[kind] = &example{v.LinkID, v.AtMs, 1}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if len(kinds) == maxKinds {
+		return eachTraits(query, func(_ int64, c *Click) { alike(c, 1) })
+	}
+	for some := range slices.Chunk(slices.Collect(maps.Values(kinds)), digestBatch) {
+		moments := map[int64][]string{}
+		for _, e := range some {
+			moments[e.linkID] = append(moments[e.linkID], fmt.Sprint(e.atMs))
+		}
+		var rows []string
+		for link, all := range moments {
+			rows = append(rows, fmt.Sprintf("(link_id = %d AND at_ms IN (%s))", link, strings.Join(all, ",")))
+		}
+		examples := query.Session(&gorm.Session{NewDB: true}).Table("access_log").Where("(" + strings.Join(rows, " OR ") + ")")
+		err := eachTraits(examples, func(kind int64, c *Click) {
+			if e := kinds[kind]; e != nil {
+				alike(c, e.count)
+				delete(kinds, kind)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eachTraits(query *gorm.DB, visit func(kind int64, c *Click)) error {
+	var (
+		c    Click
+		kind int64
+	)
+	fields := []any{&kind, &c.Variant}
+	for _, trait := range c.textTraits() {
+		fields = append(fields, trait)
+	}
+	query = query.Select("kind, variant, bot, country, device, os, browser, language, referrer, source, utm_source, utm_medium, utm_campaign, utm_term, utm_content")
+	return database.Each(query, fields, func() error {
+		visit(kind, &c)
+		return nil
+	})
+}
