@@ -2,6 +2,7 @@ package destination
 
 import (
 	"encoding/hex"
+	"net/netip"
 	"path"
 	"strings"
 
@@ -91,6 +92,9 @@ func ParseHost(typed string) (host string, ok bool) {
 		typed = "[" + typed + "]"
 	}
 	parsed, err := Parse("", "https://"+typed)
+	if _, notNumeric := netip.ParseAddr(parsed.Host); notNumeric != nil && IsAddress(parsed.Host) {
+		return "", false // such as "1..", which is neither a name nor an address
+	}
 	return parsed.Host, err == nil && !strings.ContainsAny(typed, "/?#") && !strings.ContainsAny(parsed.Host, `*,;!$&'()+="{}~`+"`") &&
 		parsed.Host[0] != '.' && !strings.Contains(parsed.Host, "..")
 }

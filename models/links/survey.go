@@ -99,8 +99,8 @@ func (s *Service) Survey(ctx context.Context, actor access.Actor, survey Survey)
 		}
 		// A host can be spelled in ways that hide it in its URL.
 		host, _ := destination.ParseHost(survey.Text)
-		part := database.Contains(destination.Escape(survey.Text))
-		query = query.Where("id > ? AND (url LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!' OR host LIKE ? ESCAPE '!')", next, part, part, database.Contains(cmp.Or(host, survey.Text)))
+		part, hostPart := database.Contains(destination.Escape(survey.Text)), database.Contains(cmp.Or(host, survey.Text))
+		query = query.Where("id > ? AND (url LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!' OR host LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!')", next, part, part, hostPart, hostPart)
 	}
 	if err := query.Find(&found).Error; err != nil {
 		return nil, 0, err

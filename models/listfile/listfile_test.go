@@ -79,7 +79,7 @@ func TestAListReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestASkippedLineIsNamedWithItsCause(t *testing.T) {
 	for line, cause := range map[string]string{
 		"||shop.example^$third-party": "only under the condition “third-party”", "||files.example/u/42/": "for a whole host", `/^ads\d+/`: "for a whole host",
-		"www.example.com##.banner": "for a whole host", "co.uk": "public suffix", "localhost": "not a domain", "42": "not a domain", "a..example": "not a domain",
+		"www.example.com##.banner": "for a whole host", "co.uk": "public suffix", "localhost": "not a domain", "42": "not a domain", "a..example": "not a domain", "0..": "not a domain",
 		"a.example b.example": "more than one entry", "192.0.2.0/24": "address range", "ftp://a.example/": "not a web address", "1,https://a.example/": "no header",
 	} {
 		got, summary, err := read("bad.example\n\n" + line)
