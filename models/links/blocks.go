@@ -3,7 +3,6 @@ package links
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,12 +18,8 @@ const blockedCode = "destination_blocked"
 // BlockOn returns the block that stops a link: on itself, on its creator, or on
 // any destination, since a rule must not be a way to keep a blocked page in use.
 func (s *Service) BlockOn(linkID, creatorID int64, main routing.Place, others []routing.Place) *blocklist.Block {
-	// Google's word is on one URL, and holds only while the link has it.
-	flagged := func(block *blocklist.Block, place routing.Place) bool {
-		return place.URL == block.Label && s.Blocks.ExceptionFor(place.Host, place.URL) == nil
-	}
-	if block := s.Blocks.OnLink(linkID); block != nil && (block.Source != blocklist.FromGoogle || flagged(block, main) ||
-		slices.ContainsFunc(others, func(place routing.Place) bool { return flagged(block, place) })) {
+	// Google's block outlasts edits, as the link's other places may be unsafe too.
+	if block := s.Blocks.OnLink(linkID); block != nil && (block.Source != blocklist.FromGoogle || !s.excepted(block.Label)) {
 		return block
 	}
 	block := s.Blocks.OnAccount(creatorID)
@@ -65,56 +60,42 @@ func explain(block *blocklist.Block) string {
 	return what
 }
 
-// vet refuses the drafts whose destinations Google knows to be unsafe. It asks
-// about them all at once, before any row is locked.
-func (s *Service) vet(ctx context.Context, drafts []Draft) {
-	if !s.Threats.On() {
-		return
-	}
-	var (
-		places []routing.Place
-		refuse []func(warning string)
-	)
-	for i := range drafts {
-		draft := &drafts[i]
-		for field, raw := range draft.destinations() {
-			// apply reports one that cannot be read.
-			if parsed, err := destination.Parse(field, raw); err == nil && s.Blocks.ExceptionFor(parsed.Host, parsed.Text) == nil {
-				places = append(places, routing.Place{URL: parsed.Text, Host: parsed.Host})
-				refuse = append(refuse, func(warning string) {
-					draft.Unreadable = errors.Join(draft.Unreadable, fault.At(field, blockedCode, "%s", warning))
-				})
-			}
-		}
-	}
-	found := s.Threats.CheckBriefly(ctx, places)
-	for i, place := range places {
-		if warning := found[place.URL]; warning != "" {
-			refuse[i](warning)
-		}
-	}
+func (l *Link) places() []routing.Place {
+	return append(l.Options.Places(), routing.Place{URL: l.URL, Host: l.Host})
 }
 
-// destinations are those that the draft sets, as typed, by field.
-func (d *Draft) destinations() map[string]string {
-	all := map[string]string{}
-	for field, raw := range map[string]*string{"longUrl": d.URL, "expiredUrl": d.Fallback} {
-		if raw != nil && strings.TrimSpace(*raw) != "" {
-			all[field] = *raw
-		}
-	}
-	for i := 0; d.Rules != nil && i < min(len(*d.Rules), routing.MaxRules); i++ {
-		all[fmt.Sprintf("rules[%d].longUrl", i)] = (*d.Rules)[i].URL
-	}
-	for i := 0; d.Variants != nil && i < min(len(*d.Variants), routing.MaxVariants); i++ {
-		all[fmt.Sprintf("variants[%d].longUrl", i)] = (*d.Variants)[i].URL
-	}
-	return all
+// placeChecker checks the destinations of a link that has these so far.
+func (s *Service) placeChecker(held []routing.Place) routing.CheckPlace {
+	return func(field, raw string) (routing.Place, error) { return s.checkPlace(field, raw, held) }
 }
 
-// StrikeIfBlocked gives the actor's client one strike when errs refuse any destination as blocked.
+// refuseBlocked lets a link keep another shortener's link that it holds, as only new ones are refused.
+func (s *Service) refuseBlocked(field string, target destination.URL, held []routing.Place) error {
+	block := s.Blocks.MatchNew(target.Host, target.Text)
+	if block == nil || (block.Source == blocklist.FromShortener && holdsPage(held, target)) {
+		return nil
+	}
+	refusal := fault.At(field, blockedCode, "%s", explain(block))
+	if block.Source == blocklist.FromShortener || block.Source == blocklist.FromAllowOnly {
+		return refusal // an honest mistake
+	}
+	return offence{refusal}
+}
+
+// holdsPage ignores the query, which forms take apart into UTM fields.
+func holdsPage(held []routing.Place, target destination.URL) bool {
+	page, _, _ := strings.Cut(target.Text, "?")
+	return slices.ContainsFunc(held, func(place routing.Place) bool { return place.URL == page || strings.HasPrefix(place.URL, page+"?") })
+}
+
+// offence is the refusal of a destination that is held to be harmful.
+type offence struct{ error }
+
+func (o offence) Unwrap() error { return o.error }
+
+// StrikeIfBlocked gives the actor's client one strike when errs refuse any destination as harmful.
 func (s *Service) StrikeIfBlocked(ctx context.Context, actor access.Actor, errs ...error) {
-	if slices.ContainsFunc(fault.All(errors.Join(errs...)), func(refusal *fault.Error) bool { return refusal.Code == blockedCode }) {
+	if errors.As(errors.Join(errs...), new(offence)) {
 		s.Blocks.Strike(ctx, actor.Client, "blocked destinations")
 	}
 }

@@ -142,10 +142,10 @@ func set[T any](field, value *T) {
 // apply is the one validator, for new links and edits alike. It reports every
 // field at fault. The alias is only checked here: claims give it to the link.
 func (s *Service) apply(link *Link, actor access.Actor, draft Draft) error {
-	c := checker{draft.Unreadable}
+	c, checkPlace := checker{draft.Unreadable}, s.placeChecker(link.places())
 	if draft.URL != nil || draft.UTM != (destination.UTM{}) {
 		set(&link.URL, draft.URL)
-		place, err := s.FinalURL(link.URL, draft.UTM)
+		place, err := finalURL(link.URL, draft.UTM, checkPlace)
 		link.URL, link.Host, c = place.URL, place.Host, append(c, err)
 	}
 	if alias := draft.alias(); alias != "" && alias != link.Code {
@@ -162,25 +162,25 @@ func (s *Service) apply(link *Link, actor access.Actor, draft Draft) error {
 		c = append(c, draft.Expiry.apply(link, s.Clock.Now(), actor.Zone))
 	}
 	check(&c, &link.MaxClicks, draft.MaxClicks, checkMaxClicks)
-	s.applyOptions(&c, &link.Options, draft)
+	s.applyOptions(&c, &link.Options, draft, checkPlace)
 	if link.ExpiresAt != nil && !link.Options.StartsAt.Before(*link.ExpiresAt) {
 		c = append(c, fault.At("startsAt", "invalid_date", "The link must start before it expires."))
 	}
 	return errors.Join(c...)
 }
 
-func (s *Service) applyOptions(c *checker, o *routing.Options, draft Draft) {
+func (s *Service) applyOptions(c *checker, o *routing.Options, draft Draft, checkPlace routing.CheckPlace) {
 	check(c, &o.StartsAt, draft.StartsAt, func(t time.Time) (time.Time, error) { return routing.CheckTime("startsAt", t) })
 	check(c, &o.Fallback, draft.Fallback, func(raw string) (routing.Place, error) {
 		if trimAlias(raw) == "" {
 			return routing.Place{}, nil
 		}
-		return s.checkPlace("expiredUrl", raw)
+		return checkPlace("expiredUrl", raw)
 	})
 	check(c, &o.Status, draft.Status, checkStatus)
-	check(c, &o.Rules, draft.Rules, func(rules []routing.Rule) ([]routing.Rule, error) { return routing.CheckRules(rules, s.checkPlace) })
+	check(c, &o.Rules, draft.Rules, func(rules []routing.Rule) ([]routing.Rule, error) { return routing.CheckRules(rules, checkPlace) })
 	check(c, &o.Variants, draft.Variants, func(all []routing.Variant) ([]routing.Variant, error) {
-		return routing.CheckVariants(all, s.checkPlace)
+		return routing.CheckVariants(all, checkPlace)
 	})
 	c.line(&o.Preview.Title, draft.PreviewTitle, "preview.title", MaxTitle)
 	c.line(&o.Preview.Description, draft.PreviewDescription, "preview.description", maxDescription)
@@ -207,14 +207,18 @@ func checkStatus(status int) (int, error) {
 
 // FinalURL is the destination that a link made from raw and utm would have.
 func (s *Service) FinalURL(raw string, utm destination.UTM) (routing.Place, error) {
-	place, err := s.checkPlace("longUrl", raw)
+	return finalURL(raw, utm, s.placeChecker(nil))
+}
+
+func finalURL(raw string, utm destination.UTM, checkPlace routing.CheckPlace) (routing.Place, error) {
+	place, err := checkPlace("longUrl", raw)
 	if err := errors.Join(err, utm.Check()); err != nil || utm == (destination.UTM{}) {
 		return place, err
 	}
-	return s.checkPlace("longUrl", utm.Onto(place.URL)) // it may now be too long
+	return checkPlace("longUrl", utm.Onto(place.URL)) // it may now be too long
 }
 
-func (s *Service) checkPlace(field, raw string) (routing.Place, error) {
+func (s *Service) checkPlace(field, raw string, held []routing.Place) (routing.Place, error) {
 	checked, err := destination.Parse(field, raw)
 	if err != nil {
 		return routing.Place{}, err
@@ -222,8 +226,8 @@ func (s *Service) checkPlace(field, raw string) (routing.Place, error) {
 	if checked.IsShortLinkOn(s.Base) {
 		return routing.Place{}, fault.At(field, "own_link", "That is already a short link on this site. Enter the page that it leads to.")
 	}
-	if block := s.Blocks.MatchNew(checked.Host, checked.Text); block != nil {
-		return routing.Place{}, fault.At(field, blockedCode, "%s", explain(block))
+	if err := s.refuseBlocked(field, checked, held); err != nil {
+		return routing.Place{}, err
 	}
 	return routing.Place{URL: checked.Text, Host: checked.Host}, nil
 }

@@ -26,19 +26,15 @@ func (s *Service) Edit(ctx context.Context, actor access.Actor, id int64, draft 
 	if err := s.digest(ctx, &draft); err != nil {
 		return Link{}, err
 	}
-	if len(draft.destinations()) > 0 {
-		// A new destination is as good as a new link.
-		if err := s.Blocks.CheckClient(actor.Client); err != nil {
-			return Link{}, err
-		}
+	if err := s.vetEdit(ctx, actor, id, &draft); err != nil {
+		return Link{}, err
 	}
-	vetted := []Draft{draft}
-	s.vet(ctx, vetted)
-	edited, err := s.change(ctx, actor, []int64{id}, s.editing(actor, vetted[0]))
+	edited, err := s.change(ctx, actor, []int64{id}, s.editing(actor, draft))
 	if err != nil {
 		s.StrikeIfBlocked(ctx, actor, err)
 		return Link{}, err
 	}
+	s.freeIfSafe(ctx, edited[0])
 	return *edited[0], nil
 }
 

@@ -1,7 +1,6 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -98,8 +97,11 @@ func (s *Service) Survey(ctx context.Context, actor access.Actor, survey Survey)
 			return nil, 0, err
 		}
 		// A host can be spelled in ways that hide it in its URL.
-		host, _ := destination.ParseHost(survey.Text)
-		part, hostPart := database.Contains(destination.Escape(survey.Text)), database.Contains(cmp.Or(host, survey.Text))
+		host, ok := destination.ParseHost(survey.Text)
+		if !ok {
+			host = survey.Text
+		}
+		part, hostPart := database.Contains(destination.Escape(survey.Text)), database.Contains(host)
 		query = query.Where("id > ? AND (url LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!' OR host LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!')", next, part, part, hostPart, hostPart)
 	}
 	if err := query.Find(&found).Error; err != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,8 +42,19 @@ var warnings = map[string]string{
 // errOutOfTime means that Google answers, and there was too much to ask before the deadline.
 var errOutOfTime = errors.New("there was no time to ask about every destination")
 
-// Found maps each unsafe URL to a sentence on why.
+// errRefused is an answer that blames the request: its URL, or its key.
+var errRefused = errors.New("the request is refused")
+
+// Found maps each unsafe URL to a sentence on why, and one that a service would not judge to "".
 type Found map[string]string
+
+// Clears reports whether a check that ended without an error found all the places safe.
+func (f Found) Clears(places []routing.Place) bool {
+	return !slices.ContainsFunc(places, func(place routing.Place) bool {
+		_, doubted := f[place.URL]
+		return doubted
+	})
+}
 
 func (f Found) add(url, threatType string) {
 	f[url] = "Google suspects that the destination " + warnings[threatType] + ". " + Advisory
@@ -115,6 +127,14 @@ func (c *Checker) Check(ctx context.Context, places []routing.Place) (Found, err
 	return found, errors.Join(errs...)
 }
 
+// Clears reports, to someone who is waiting, whether every service finds all the places safe.
+func (c *Checker) Clears(ctx context.Context, places []routing.Place) bool {
+	ctx, cancel := context.WithTimeout(ctx, saveDeadline)
+	defer cancel()
+	found, err := c.Check(ctx, places)
+	return c.On() && err == nil && found.Clears(places)
+}
+
 // CheckBriefly is Check for someone who is waiting. The job finds what it misses.
 func (c *Checker) CheckBriefly(ctx context.Context, places []routing.Place) Found {
 	found := Found{}
@@ -172,7 +192,11 @@ func (a api) get(ctx context.Context, query url.Values) (body []byte, contentTyp
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, "", fmt.Errorf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		err = fmt.Errorf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		if slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong}, response.StatusCode) {
+			err = fmt.Errorf("%w: %w", errRefused, err)
+		}
+		return nil, "", err
 	}
 	body, err = io.ReadAll(io.LimitReader(response.Body, maxReply))
 	return body, response.Header.Get("Content-Type"), err

@@ -3,6 +3,7 @@ package threats
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"time"
@@ -14,8 +15,12 @@ import (
 	"shorthop/models/routing"
 )
 
-// callsPerSecond stays under the quota of 6,000 a minute.
-const callsPerSecond = 80
+const (
+	// callsPerSecond stays under the quota of 6,000 a minute.
+	callsPerSecond = 80
+	// plainURL tells a refused URL from a refused key, as both get a 400.
+	plainURL = "https://example.com/"
+)
 
 type verdict struct {
 	threatType string
@@ -42,7 +47,13 @@ func (w *webRisk) search(ctx context.Context, places []routing.Place, found Foun
 			if err != nil {
 				continue
 			}
-			if known, err = w.ask(ctx, place.URL); err == nil {
+			if known, err = w.ask(ctx, place.URL); errors.Is(err, errRefused) {
+				if _, matched := found[place.URL]; !matched {
+					found[place.URL] = ""
+				}
+				_, err = w.ask(ctx, plainURL)
+			}
+			if err == nil {
 				answered++
 			}
 		}

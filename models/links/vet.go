@@ -1,0 +1,106 @@
+package links
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"shorthop/models/access"
+	"shorthop/models/blocklist"
+	"shorthop/models/destination"
+	"shorthop/models/fault"
+	"shorthop/models/routing"
+)
+
+// vet refuses the drafts whose destinations Google knows to be unsafe. It asks
+// about them all at once, before any row is locked.
+func (s *Service) vet(ctx context.Context, drafts []Draft) {
+	if !s.Threats.On() {
+		return
+	}
+	var (
+		places []routing.Place
+		refuse []func(warning string)
+	)
+	for i := range drafts {
+		draft := &drafts[i]
+		for field, raw := range draft.destinations() {
+			// apply reports one that cannot be read.
+			if parsed, err := destination.Parse(field, raw); err == nil && s.Blocks.ExceptionFor(parsed.Host, parsed.Text) == nil {
+				places = append(places, routing.Place{URL: parsed.Text, Host: parsed.Host})
+				refuse = append(refuse, func(warning string) {
+					draft.Unreadable = errors.Join(draft.Unreadable, offence{fault.At(field, blockedCode, "%s", warning)})
+				})
+			}
+		}
+	}
+	found := s.Threats.CheckBriefly(ctx, places)
+	for i, place := range places {
+		if warning := found[place.URL]; warning != "" {
+			refuse[i](warning)
+		}
+	}
+}
+
+// vetEdit treats a new destination as a new link. UTM values make one too.
+func (s *Service) vetEdit(ctx context.Context, actor access.Actor, id int64, draft *Draft) error {
+	vetted := []Draft{*draft}
+	if draft.URL == nil && draft.UTM != (destination.UTM{}) {
+		link, err := s.Get(ctx, actor, id)
+		if err != nil {
+			return err
+		}
+		vetted[0].URL = &link.URL
+	}
+	if len(vetted[0].destinations()) == 0 {
+		return nil
+	}
+	if err := s.Blocks.CheckClient(actor.Client); err != nil {
+		return err
+	}
+	s.vet(ctx, vetted)
+	draft.Unreadable = vetted[0].Unreadable
+	return nil
+}
+
+// freeIfSafe lifts Google's block once Google clears every place that the link
+// has. When that fails the block stays, and the job tries again.
+func (s *Service) freeIfSafe(ctx context.Context, link *Link) {
+	if link.Block == nil || link.Block.Source != blocklist.FromGoogle {
+		return
+	}
+	if !s.Threats.Clears(ctx, slices.DeleteFunc(link.places(), func(place routing.Place) bool { return s.excepted(place.URL) })) {
+		return
+	}
+	_ = s.Blocks.Write(ctx, func(tx *gorm.DB) error {
+		_, err := s.Blocks.LiftDecision(tx, access.Automatic(), link.Block.Decision)
+		return err
+	})
+	s.describe(link)
+}
+
+func (s *Service) excepted(target string) bool {
+	parsed, err := destination.Parse("", target)
+	return err == nil && s.Blocks.ExceptionFor(parsed.Host, parsed.Text) != nil
+}
+
+// destinations are those that the draft sets, as typed, by field.
+func (d *Draft) destinations() map[string]string {
+	all := map[string]string{}
+	for field, raw := range map[string]*string{"longUrl": d.URL, "expiredUrl": d.Fallback} {
+		if raw != nil && strings.TrimSpace(*raw) != "" {
+			all[field] = *raw
+		}
+	}
+	for i := 0; d.Rules != nil && i < min(len(*d.Rules), routing.MaxRules); i++ {
+		all[fmt.Sprintf("rules[%d].longUrl", i)] = (*d.Rules)[i].URL
+	}
+	for i := 0; d.Variants != nil && i < min(len(*d.Variants), routing.MaxVariants); i++ {
+		all[fmt.Sprintf("variants[%d].longUrl", i)] = (*d.Variants)[i].URL
+	}
+	return all
+}
