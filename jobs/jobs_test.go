@@ -76,6 +76,44 @@ func TestADeadServersLeaseRunsOutAndFailuresAreKept(t *testing.T) {
 	testkit.Equal(t, "state", fmt.Sprint(states[0].Failed, states[0].Running, states[0].Result), "true falsepanic: the disk is on fire")
 }
 
+func TestAJobThatIsRequestedWhileItRunsStaysDue(t *testing.T) {
+	t.Parallel()
+	site := testkit.New(t)
+	runner, request := runnerOn(site, nil), true
+	runner.Audit = site.Jobs.Audit
+	runner.Jobs[0].Run = func(ctx context.Context) (string, error) {
+		if !request {
+			return "", nil
+		}
+		return "", runner.Request(ctx, access.Operator(), "test")
+	}
+	for _, request = range []bool{true, false} {
+		_, err := runner.RunNow(t.Context(), "test")
+		testkit.Must(t, err)
+		states, err := runner.States(t.Context(), access.Operator())
+		testkit.Must(t, err)
+		testkit.Equal(t, "due", states[0].Due, request)
+	}
+}
+
+func TestAJobIsClaimedOnlyWhenItIsNeeded(t *testing.T) {
+	t.Parallel()
+	site := testkit.New(t)
+	runner := runnerOn(site, func(context.Context) (string, error) { return "ran", nil })
+	var asked atomic.Bool
+	idle := runner.Jobs[0]
+	idle.Name, idle.Needed = "idle", func(context.Context) (bool, error) { asked.Store(true); return false, nil }
+	runner.Jobs[0].Needed = func(context.Context) (bool, error) { return true, nil }
+	runner.Jobs = append(runner.Jobs, idle)
+	ctx, stop := context.WithCancel(t.Context())
+	var server sync.WaitGroup
+	server.Go(func() { runner.Run(ctx) })
+	testkit.Eventually(t, "both were considered", func() bool { return asked.Load() && site.Count("jobs WHERE result = 'ran'") > 0 })
+	stop()
+	server.Wait()
+	testkit.Equal(t, "claims of the idle job", site.Count("jobs WHERE name = 'idle'"), 0)
+}
+
 func cleanUp(t *testing.T, site *testkit.Site) {
 	t.Helper()
 	_, err := site.Jobs.RunNow(t.Context(), "cleanup")

@@ -37,6 +37,9 @@ type Job struct {
 	Name    string
 	Purpose string
 	Every   time.Duration // 0 runs it only on request
+	// Needed, unless nil, is asked before a due job is claimed, so that a frequent
+	// job with nothing to do costs no write. RunNow does not ask.
+	Needed func(ctx context.Context) (bool, error)
 	// Run returns a sentence on what it did.
 	Run func(ctx context.Context) (string, error)
 }
@@ -46,7 +49,7 @@ type State struct {
 	Name       string `gorm:"primaryKey"`
 	LeaseOwner string
 	LeaseUntil *time.Time
-	StartedAt  *time.Time
+	StartedAt  *time.Time // nil once asked to run again while it runs
 	FinishedAt *time.Time // nil while it runs, after a kill, and once asked to run now
 	Failed     bool
 	Result     string
@@ -101,6 +104,7 @@ func (r *Runner) RunNow(ctx context.Context, name string) (string, error) {
 }
 
 // Request makes a job due, so that a server starts it within a few seconds.
+// One that is running starts again when it ends.
 func (r *Runner) Request(ctx context.Context, actor access.Actor, name string) error {
 	if err := actor.RequireAdmin(); err != nil {
 		return err
@@ -113,6 +117,9 @@ func (r *Runner) Request(ctx context.Context, actor access.Actor, name string) e
 			return err
 		}
 		if err := tx.Model(&State{}).Where("name = ?", name).Update("finished_at", nil).Error; err != nil {
+			return err
+		}
+		if err := tx.Model(&State{}).Where("name = ? AND lease_until IS NOT NULL", name).Update("started_at", nil).Error; err != nil {
 			return err
 		}
 		return r.Audit.Record(tx, actor, "job.run", name, "")
@@ -144,10 +151,22 @@ func (r *Runner) States(ctx context.Context, actor access.Actor) ([]State, error
 		if at := slices.IndexFunc(stored, func(s State) bool { return s.Name == job.Name }); at >= 0 {
 			states[i] = stored[at]
 		}
-		states[i].Due = states[i].due(job, r.Clock.Now())
+		if states[i].due(job, r.Clock.Now()) {
+			var err error
+			if states[i].Due, err = job.needed(ctx); err != nil {
+				return nil, err
+			}
+		}
 		states[i].Name, states[i].Purpose, states[i].Running = job.Name, job.Purpose, states[i].leased(r.Clock.Now())
 	}
 	return states, nil
+}
+
+func (j Job) needed(ctx context.Context) (bool, error) {
+	if j.Needed == nil {
+		return true, nil
+	}
+	return j.Needed(ctx)
 }
 
 func (s State) leased(now time.Time) bool { return s.LeaseUntil != nil && s.LeaseUntil.After(now) }
@@ -183,7 +202,8 @@ func (r *Runner) attempt(ctx context.Context, job Job, force bool) (result strin
 	stop()
 	renewing.Wait()
 
-	outcome := map[string]any{"lease_until": nil, "finished_at": r.Clock.Now(), "failed": err != nil, "result": result}
+	finished := gorm.Expr("CASE WHEN started_at IS NULL THEN NULL ELSE ? END", r.Clock.Now())
+	outcome := map[string]any{"lease_until": nil, "finished_at": finished, "failed": err != nil, "result": result}
 	if ctx.Err() != nil {
 		outcome = map[string]any{"lease_until": nil} // a shutdown leaves it due
 	} else if err != nil {
@@ -214,6 +234,11 @@ func (r *Runner) acquire(ctx context.Context, job Job, owner string, force bool)
 	// Most checks end here, without a write.
 	if won, err = free(r.DB.Read(ctx)); !won {
 		return false, err
+	}
+	if !force {
+		if needed, err := job.needed(ctx); err != nil || !needed {
+			return false, err
+		}
 	}
 	err = r.DB.Write(ctx, func(tx *gorm.DB) (err error) {
 		if err := database.InsertIfAbsent(tx, &State{Name: job.Name}); err != nil {
