@@ -84,7 +84,7 @@ func (e *Enricher) describe(hit *Hit) Click {
 		LinkID: hit.LinkID, AtMs: hit.At, WorkspaceID: hit.WorkspaceID, Code: text.Clip(hit.Code, maxCode),
 		Country: e.Countries.Of(hit.Address), AgentID: int64(xxhash.Sum64String(hit.Agent) >> 1),
 		Device: agent.Device, OS: agent.OS, Browser: agent.Browser, Bot: agent.Bot,
-		Language: visitor.Language(hit.Language), Referrer: text.Clip(visitor.ReferrerHost(hit.Referrer), maxValue),
+		Language: visitor.Language(hit.Language), Referrer: storable(visitor.ReferrerHost(hit.Referrer)),
 		Variant: int64(hit.Variant), QR: hit.QR,
 	}
 	click.Source = visitor.Source(agent.App, click.Referrer)
@@ -108,10 +108,18 @@ func (e *Enricher) describe(hit *Hit) Click {
 			if decoded, err := url.QueryUnescape(value); err == nil {
 				value = decoded
 			}
-			*field = strings.TrimSpace(text.Clip(value, maxValue))
+			*field = storable(value)
 		}
 	}
 	return click
+}
+
+// storable readies a value that a visitor chose.
+func storable(value string) string {
+	if value = strings.TrimSpace(text.Clip(value, maxValue)); value == None {
+		return ""
+	}
+	return value
 }
 
 func (c *Click) utmField(key string) *string {

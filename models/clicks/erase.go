@@ -62,6 +62,16 @@ func eraseSomeDays(tx *gorm.DB, linkIDs []int64) (more bool, err error) {
 	return true, nil
 }
 
+// EraseWorkspace removes a workspace's own rollups and digests. Its links' go with EraseRollups.
+func EraseWorkspace(ctx context.Context, db *database.DB, id int64) error {
+	for _, table := range []string{"workspace_days", "workspace_digests"} {
+		if _, err := db.DeleteAll(ctx, table, "workspace_id, day", "workspace_id = ?", id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // PruneSalts forgets the salts of the days before yesterday. Yesterday's stays
 // for the clicks that are still in a spool.
 func PruneSalts(ctx context.Context, db *database.DB, now time.Time) (int64, error) {

@@ -11,53 +11,25 @@ import (
 	"shorthop/internal/database"
 )
 
-// boundedTally packs itself as it grows, so that a day of endless referrers takes bounded memory.
-type boundedTally struct {
-	Tally
-	limit  int
-	packed string
-}
-
-func (b *boundedTally) add(key Key, count int64) {
-	if b.Tally[key] += count; len(b.Tally) > 50*b.limit {
-		b.pack()
-	}
-}
-
-func (b *boundedTally) pack() string {
-	packed, _ := b.mergeInto(b.packed, b.limit, nil) // it reads only what it wrote
-	clear(b.Tally)
-	b.packed = string(packed)
-	return b.packed
-}
-
-func recountLinkDay(tx *gorm.DB, linkID, day int64) (Rollup, error) {
-	sum, tally := Rollup{LinkID: linkID, Day: day}, boundedTally{Tally: Tally{}, limit: MaxValues}
-	err := Sift(OfLink(linkID).Raw(tx, day*DayMillis, (day+1)*DayMillis), func(v Visit) {
-		if tally.addTime(v.AtMs, v.Visitor == 0, v.QR); v.Visitor != 0 {
-			sum.Clicks++
-		} else {
-			sum.Bots++
-		}
-	}, func(c *Click, count int64) { c.EachTrait(func(key Key) { tally.add(key, count) }) })
-	sum.Tally = tally.pack()
-	return sum, err
-}
-
-// agrees reports whether the row that query finds, or its absence, says the same as r.
-func (r Rollup) agrees(query *gorm.DB) (bool, error) {
+// agrees reports whether the row that query finds, or its absence, says the same
+// as a recount. A full day lists whichever values came first, so the recount lists those.
+func agrees(query *gorm.DB, recount func(listed Tally) (Rollup, error)) (bool, error) {
 	var stored Rollup
 	if err := query.Select("clicks, bots, tally").Limit(1).Scan(&stored).Error; err != nil {
 		return false, err
 	}
 	have, damage := decode(stored.Tally)
-	want, err := decode(r.Tally)
-	return damage == nil && stored.Clicks == r.Clicks && stored.Bots == r.Bots && maps.Equal(have, want), err
+	truth, err := recount(have)
+	if err != nil {
+		return false, err
+	}
+	want, err := decode(truth.Tally)
+	return damage == nil && stored.Clicks == truth.Clicks && stored.Bots == truth.Bots && maps.Equal(have, want), err
 }
 
 // mendDays checks each day in a snapshot, which holds up nobody, and has only
 // those that are wrong mended. It returns how many were.
-func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, agrees func(tx *gorm.DB, day int64) (bool, error), mend func(tx *gorm.DB, day int64) error) (mended int64, err error) {
+func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, check func(tx *gorm.DB, day int64) (bool, error), mend func(tx *gorm.DB, day int64) error) (mended int64, err error) {
 	var all []int64
 	for _, source := range sources {
 		var days []int64
@@ -70,7 +42,7 @@ func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, agrees f
 	for _, day := range slices.Compact(all) {
 		var right bool
 		err := db.Snapshot(ctx, func(tx *gorm.DB) (err error) {
-			right, err = agrees(tx, day)
+			right, err = check(tx, day)
 			return err
 		})
 		if err == nil && !right {
@@ -90,18 +62,14 @@ func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, agrees f
 // clicks may have been erased. RebuildWorkspaces must follow.
 func RebuildLink(ctx context.Context, db *database.DB, workspaceID, linkID int64, intact func(tx *gorm.DB) error) (int64, error) {
 	in := func(tx *gorm.DB, table string) *gorm.DB { return tx.Table(table).Where("link_id = ?", linkID) }
-	agrees := func(tx *gorm.DB, day int64) (bool, error) {
-		truth, err := recountLinkDay(tx, linkID, day)
-		if err != nil {
-			return false, err
-		}
-		return truth.agrees(in(tx, "link_days").Where("day = ?", day))
+	check := func(tx *gorm.DB, day int64) (bool, error) {
+		return agrees(in(tx, "link_days").Where("day = ?", day), func(listed Tally) (Rollup, error) { return recountLinkDay(tx, linkID, day, listed) })
 	}
 	mend := func(tx *gorm.DB, day int64) error {
 		if err := addTotals(tx, linkID, 0, 0); err != nil {
 			return err
 		}
-		truth, err := recountLinkDay(tx, linkID, day)
+		truth, err := recountLinkDay(tx, linkID, day, nil)
 		if err == nil {
 			err = intact(tx)
 		}
@@ -113,9 +81,13 @@ func RebuildLink(ctx context.Context, db *database.DB, workspaceID, linkID int64
 		if err != nil || truth.Clicks+truth.Bots == 0 {
 			return err
 		}
-		return linkDaysUpsert().Exec(tx, []any{linkID, day, workspaceID, truth.Clicks, truth.Bots, []byte(truth.Tally)})
+		if err := linkDaysUpsert().Exec(tx, []any{linkID, day, workspaceID, truth.Clicks, truth.Bots, []byte(truth.Tally)}); err != nil {
+			return err
+		}
+		// The digest must be made again while the raw clicks are still there.
+		return workspaceDay{workspaceID, day}.in(tx, "workspace_days").Update("undigested", true).Error
 	}
-	mended, err := mendDays(ctx, db, []*gorm.DB{in(db.Read(ctx), "access_log"), in(db.Read(ctx), "link_days")}, agrees, mend)
+	mended, err := mendDays(ctx, db, []*gorm.DB{in(db.Read(ctx), "access_log"), in(db.Read(ctx), "link_days")}, check, mend)
 	if err != nil {
 		return mended, err
 	}
@@ -158,20 +130,16 @@ func RebuildWorkspaces(ctx context.Context, db *database.DB) (mended int64, err 
 }
 
 func rebuildWorkspace(ctx context.Context, db *database.DB, id int64) (int64, error) {
-	agrees := func(tx *gorm.DB, day int64) (bool, error) {
+	check := func(tx *gorm.DB, day int64) (bool, error) {
 		at := workspaceDay{id, day}
-		truth, err := at.sumLinks(tx)
-		if err != nil {
-			return false, err
-		}
-		return truth.agrees(at.in(tx, "workspace_days"))
+		return agrees(at.in(tx, "workspace_days"), func(listed Tally) (Rollup, error) { return at.sumLinks(tx, listed) })
 	}
 	mend := func(tx *gorm.DB, day int64) error {
 		at := workspaceDay{id, day}
 		if err := workspaceDaysUpsert("undigested").Exec(tx, []any{id, day, 0, 0, true, []byte{}}); err != nil {
 			return err
 		}
-		truth, err := at.sumLinks(tx)
+		truth, err := at.sumLinks(tx, nil)
 		if err != nil {
 			return err
 		}
@@ -181,5 +149,5 @@ func rebuildWorkspace(ctx context.Context, db *database.DB, id int64) (int64, er
 		return at.forgetDigest(tx)
 	}
 	in := func(table string) *gorm.DB { return db.Read(ctx).Table(table).Where("workspace_id = ?", id) }
-	return mendDays(ctx, db, []*gorm.DB{in("link_days"), in("workspace_days")}, agrees, mend)
+	return mendDays(ctx, db, []*gorm.DB{in("link_days"), in("workspace_days")}, check, mend)
 }

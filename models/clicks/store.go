@@ -116,7 +116,7 @@ func (d *linkDay) merge(tx *gorm.DB, scratch, workspace Tally) ([]byte, error) {
 		return merged, err
 	}
 	// A damaged rollup must not hold up every other click. The log already has the new ones.
-	recounted, err := recountLinkDay(tx, d.link, d.day)
+	recounted, err := recountLinkDay(tx, d.link, d.day, nil)
 	return []byte(recounted.Tally), err
 }
 

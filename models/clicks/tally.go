@@ -1,8 +1,11 @@
 package clicks
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 
 	"shorthop/internal/visitor"
@@ -44,9 +47,11 @@ const (
 	MaxValues = 250
 	// maxWorkspaceValues is the same for a workspace's day.
 	maxWorkspaceValues = 1000
-	// Overflow stands for the values that came after the first MaxValues. No
-	// real value has a control character.
+	// Overflow stands for the values that found no room. No real value has a
+	// control character.
 	Overflow = "\x00"
+	// None is how filters and the API spell an unknown value, so a click that brings it has none.
+	None = "(none)"
 
 	tallyVersion = 1
 )
@@ -168,8 +173,12 @@ func (t Tally) mergeInto(stored string, limit int, added Tally) ([]byte, error) 
 			delete(t, key)
 		}
 	})
-	for key, more := range t {
-		keep(key, 0, more)
+	fresh := maps.Keys(t)
+	if slices.Max(values[:])+len(t) > limit {
+		fresh = slices.Values(t.ranked())
+	}
+	for key := range fresh {
+		keep(key, 0, t[key])
 	}
 	for dimension, count := range overflow {
 		if count > 0 {
@@ -177,6 +186,11 @@ func (t Tally) mergeInto(stored string, limit int, added Tally) ([]byte, error) 
 		}
 	}
 	return merged, err
+}
+
+// ranked lists the keys by count and then by value, so that the same ones always find room.
+func (t Tally) ranked() []Key {
+	return slices.SortedFunc(maps.Keys(t), func(a, b Key) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a.Value, b.Value)) })
 }
 
 // decode reads a stored tally.

@@ -22,7 +22,8 @@ func (at workspaceDay) forgetDigest(tx *gorm.DB) error {
 	if err := at.in(tx, "workspace_digests").Delete(nil).Error; err != nil {
 		return err
 	}
-	return at.in(tx, "workspace_days").Where("clicks + bots = 0").Delete(nil).Error
+	// A day goes below zero when its workspace was erased before its links.
+	return at.in(tx, "workspace_days").Where("clicks + bots <= 0").Delete(nil).Error
 }
 
 type workspaceChange struct {
@@ -83,7 +84,7 @@ func (w workspaceChanges) storeSome(tx *gorm.DB, days []workspaceDay) error {
 		merged, err := w[at].tally.mergeInto(stored[at], maxWorkspaceValues, nil)
 		if errors.Is(err, ErrDamaged) {
 			var sum Rollup
-			sum, err = at.sumLinks(tx)
+			sum, err = at.sumLinks(tx, nil)
 			merged = []byte(sum.Tally)
 		}
 		if err != nil {
@@ -99,16 +100,4 @@ func workspaceDaysUpsert(set ...string) database.Bulk {
 		Table: "workspace_days", Columns: []string{"workspace_id", "day", "clicks", "bots", "undigested", "tally"},
 		Key: []string{"workspace_id", "day"}, Add: []string{"clicks", "bots"}, Set: set,
 	}
-}
-
-// sumLinks works the day's rollup out afresh.
-func (at workspaceDay) sumLinks(tx *gorm.DB) (Rollup, error) {
-	sum, tally := Rollup{WorkspaceID: at.WorkspaceID, Day: at.Day}, boundedTally{Tally: Tally{}, limit: maxWorkspaceValues}
-	err := eachRollup(at.in(tx, "link_days"), "link_id", func(r Rollup) error {
-		sum.Clicks, sum.Bots = sum.Clicks+r.Clicks, sum.Bots+r.Bots
-		_ = EachCount(r.Tally, tally.add) // what is left of a damaged one is better than nothing
-		return nil
-	})
-	sum.Tally = tally.pack()
-	return sum, err
 }
