@@ -30,6 +30,11 @@ func TestExploringAndSharingAnalyticsInABrowser(t *testing.T) {
 	b.see("Slack 1 100%")
 	b.await(drawn("timeline", ".length"), "30")
 	b.audit("analytics-three")
+
+	// A row that came with a live refresh filters in place, like any other.
+	b.eval("window.unreloaded = true")
+	b.click(`[data-facet="country"] a`)
+	b.await(clicks+" + Boolean(window.unreloaded)", "2true")
 	b.checkWeight("/app/analytics?range=12m", 350_000, drawn("world", ".length > 0"))
 	b.open("/app/analytics")
 	b.see("Japan")

@@ -80,8 +80,66 @@ func TestABadIntervalFilterOrCursorGetsAMessage(t *testing.T) {
 	site.Visit("/sale")
 	site.Settle()
 	site.Exec("UPDATE workspace_days SET bots = 20000000")
-	user.API("GET", "/stats?country=DE", nil).Problem(422, "range_too_large", "from")
-	user.API("GET", "/stats", nil).Is(200)
+	for _, path := range []string{"/stats", "/clicks", "/clicks/export"} {
+		user.API("GET", path+"?country=DE", nil).Problem(422, "range_too_large", "from")
+		user.API("GET", path, nil).Is(200)
+	}
+}
+
+func TestTheWayBackDropsOnlyWhatWasRefused(t *testing.T) {
+	site, user := newSite(t)
+	user.Shorten("sale", "https://example.com/")
+	site.Visit("/sale")
+	site.Settle()
+	site.Exec("UPDATE workspace_days SET bots = 20000000")
+	user.SignIn()
+	for query, want := range map[string]string{
+		"tag=a&range=7d&country=DE&tz=Nowhere": "?country=DE&amp;range=7d&amp;tag=a",
+		"tag=a&range=7d&os=ios&device=fridge":  "?os=ios&amp;range=7d&amp;tag=a",
+		"tag=a&from=2026-02-02&to=2026-01-01":  "?tag=a",
+		"link=1,2,3,4,5&code=sale&range=7d":    "?link=1&amp;link=2&amp;link=3&amp;link=4&amp;link=5&amp;range=7d",
+		"country=DE":                           "",
+	} {
+		user.Get("/app/analytics?" + query).Is(422).Shows(`href="/app/analytics` + want + `">Show the figures without it`)
+	}
+	user.Get("/app/analytics?tag=a&tz=Nowhere").Shows(`href="/app/analytics?range=90d&amp;tag=a"`)
+}
+
+func TestAValueSpeltLikeNoneIsNone(t *testing.T) {
+	site, user := newSite(t)
+	user.Shorten("sale", "https://example.com/")
+	for _, query := range []string{"", "?utm_medium=(none)", "?utm_medium=email"} {
+		site.Visit("/sale" + query)
+	}
+	site.Settle()
+	user.API("GET", "/stats", nil).Has("clicksByUtmMedium", `[{"clicks":2,"utmMedium":"(none)"},{"clicks":1,"utmMedium":"email"}]`)
+	user.API("GET", "/stats?utmMedium=(none)", nil).Has("totalClicks", "2")
+}
+
+func TestAReportSaysWhenItLacksErasedClicks(t *testing.T) {
+	site, user := newSite(t)
+	site.Clock.Set(at(t, "2026-05-04T12:00:00Z"))
+	user.Shorten("ended", "https://example.com/", JSON{"expiresInDays": 1, "tags": []string{"old"}})
+	user.Shorten("kept", "https://example.com/", JSON{"tags": []string{"new"}})
+	for _, code := range []string{"ended", "kept"} {
+		crowd(t, site, user, code, at(t, "2026-05-04T12:00:00Z"), 2)
+		crowd(t, site, user, code, at(t, "2026-05-04T23:00:00Z"), 1)
+	}
+	const cut = "from=2026-05-05&to=2026-05-05&tz=Europe/Berlin"
+	lacking := map[string]bool{
+		cut: true, cut + "&tag=old": true, cut + "&tag=new": false, "from=2026-05-04&to=2026-05-04": false,
+		"country=DE": true, "country=DE&tag=old": true, "country=DE&tag=new": false, "country=DE&range=7d": false,
+	}
+	for query := range lacking {
+		user.API("GET", "/stats?"+query, nil).Has("incomplete", "false")
+	}
+	site.Clock.Advance(92 * day)
+	runJob(t, site, "cleanup")
+	for query, want := range lacking {
+		testkit.Equal(t, query, user.API("GET", "/stats?"+query, nil).Get("incomplete"), fmt.Sprint(want))
+	}
+	user.API("GET", "/stats/export?country=DE", nil).Shows("leave their clicks out")
+	user.SignIn().Get("/app/analytics?" + cut).Shows("The time zone UTC shows them all")
 }
 
 func TestAnOpenDashboardIsToldOnlyOfNewClicks(t *testing.T) {

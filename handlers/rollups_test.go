@@ -146,3 +146,57 @@ func TestAFilterCountsClicksThatAreAllDifferent(t *testing.T) {
 	site.Settle()
 	user.API("GET", "/stats?country=DE", nil).Has("clicksByBrowser", `[{"browser":"Firefox","clicks":30010}]`, "clicksByUtmContent.250", `{"clicks":29760,"utmContent":"(other)"}`)
 }
+
+func TestRebuildingLeavesAFullDayAloneAndKeepsItsMainValues(t *testing.T) {
+	site, user := newSite(t)
+	// Together they pass the limit of a link's referrers, and of a workspace's.
+	for i := range 5 {
+		user.Shorten(fmt.Sprint("link", i), "https://example.com/")
+		crowd(t, site, user, fmt.Sprint("link", i), site.Clock.Now(), 400)
+	}
+	for range 5 {
+		site.Visit("/link0", "Referer", "https://zz.example/")
+	}
+	site.Settle()
+	const nothingWrong = "Link days corrected: 0. Workspace days corrected: 0."
+	testkit.Equal(t, "a run on healthy days", runJob(t, site, "rebuild-rollups"), nothingWrong)
+	site.Exec("UPDATE link_days SET tally = 'damaged'")
+	runJob(t, site, "rebuild-rollups")
+	for _, scope := range []string{"", "code=link0"} {
+		user.API("GET", "/stats?"+scope, nil).Has("clicksByReferrer.0", `{"clicks":5,"referrer":"zz.example"}`)
+	}
+	testkit.Equal(t, "a second run", runJob(t, site, "rebuild-rollups"), nothingWrong)
+}
+
+func TestVisitorsSurviveARebuildAndNeverExceedClicks(t *testing.T) {
+	site, user := newSite(t)
+	user.Shorten("sale", "https://example.com/")
+	crowd(t, site, user, "sale", site.Clock.Now().Add(-2*day), 7)
+	runJob(t, site, "digests")
+	site.Exec("UPDATE link_days SET tally = 'damaged'")
+	testkit.Equal(t, "the rebuild", runJob(t, site, "rebuild-rollups"), "Link days corrected: 1. Workspace days corrected: 0.")
+	runJob(t, site, "digests")
+	site.Exec("DELETE FROM access_log")
+	user.API("GET", "/stats?range=7d&code=sale", nil).Has("uniqueVisitors", "7")
+	site.Exec("UPDATE link_digests SET visitors = 8")
+	user.API("GET", "/stats?range=7d&code=sale", nil).Has("uniqueVisitors", "7")
+}
+
+func TestErasingAWorkspaceLeavesNoneOfItsFigures(t *testing.T) {
+	site, user := newSite(t)
+	for code, owner := range map[string]*testkit.Client{"erased": user, "other": site.User()} {
+		owner.Shorten(code, "https://example.com/")
+		crowd(t, site, owner, code, site.Clock.Now(), 3)
+		sharePath(site, owner, "")
+	}
+	runJob(t, site, "digests")
+	left := func() string {
+		return fmt.Sprint(site.Count("shared_reports"), site.Count("workspace_days"), site.Count("workspace_digests"))
+	}
+	testkit.Must(t, site.Stats.EraseWorkspace(t.Context(), user.Actor.WorkspaceID))
+	testkit.Equal(t, "the other workspace's rows", left(), "1 1 1")
+	user.API("DELETE", "/urls/erased", nil).Is(204)
+	site.Clock.Advance(91 * day)
+	runJob(t, site, "cleanup")
+	testkit.Equal(t, "once its links have gone too", left(), "1 1 1")
+}

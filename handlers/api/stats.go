@@ -1,16 +1,22 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humafiber"
 
 	"shorthop/handlers/request"
+	"shorthop/handlers/respond"
 	"shorthop/internal/sheet"
 	"shorthop/models/access"
+	"shorthop/models/fault"
 	"shorthop/models/stats"
 	"shorthop/views/paths"
 	"shorthop/views/statsview"
@@ -19,17 +25,37 @@ import (
 
 // StatsQuery is a scope, a range and filters. Its parameters are those of the pages.
 type StatsQuery struct {
-	query stats.Query
+	values    url.Values
+	query     stats.Query
+	malformed bool
+	hasBody   bool
 }
 
-// Resolve is for huma.
+// Resolve is for huma. An error returned here would be reported as bad JSON, so wellFormed refuses instead.
 func (q *StatsQuery) Resolve(ctx huma.Context) []error {
-	address := ctx.URL()
-	values, _ := url.ParseQuery(address.RawQuery) // it keeps the parameters that it can read
-	if q.query = stats.QueryFrom(values); q.query.Zone == "" {
-		q.query.Zone = "UTC"
-	}
+	c := humafiber.Unwrap(ctx)
+	// ctx.URL is encoded afresh on routes where huma has read a parameter.
+	values, err := url.ParseQuery(string(c.Request().URI().QueryString()))
+	q.values, q.malformed = values, err != nil
+	q.hasBody = !slices.Contains([]string{"", "{}", "null"}, strings.TrimSpace(string(c.Body())))
+	q.query = stats.QueryFrom(values)
+	q.query.Zone = cmp.Or(q.query.Zone, "UTC")
 	return nil
+}
+
+func (q *StatsQuery) isMalformed() bool { return q.malformed }
+
+// wellFormed refuses a query string that cannot be read whole: without the part
+// that was lost, it would cover more than was asked for.
+func wellFormed[I interface{ isMalformed() bool }, O any](handle func(context.Context, access.Actor, I) (*O, error)) func(context.Context, access.Actor, I) (*O, error) {
+	return func(ctx context.Context, actor access.Actor, in I) (*O, error) {
+		if in.isMalformed() {
+			problem := respond.NewProblem(http.StatusBadRequest, "The query string cannot be read. In a value, write % as %25 and ; as %3B.")
+			problem.Code = "invalid_query"
+			return nil, problem
+		}
+		return handle(ctx, actor, in)
+	}
 }
 
 // statsOperation describes an operation that takes a StatsQuery.
@@ -56,14 +82,14 @@ func statsOperation(id, summary string, scoped bool) huma.Operation {
 }
 
 func (p Parts) registerStats(api huma.API) {
-	route(api, http.MethodGet, "/urls/{shortCode}/stats", statsOperation("linkStats", "Read a link's figures", false), p.linkStats)
-	route(api, http.MethodGet, "/stats", statsOperation("stats", "Read the figures of the workspace, a tag, a campaign or some links", true), p.stats)
-	route(api, http.MethodGet, "/stats/export", download(statsOperation("exportStats", "Download those figures", true)), p.exportStats)
-	route(api, http.MethodGet, "/clicks", statsOperation("listClicks", "List raw clicks and bots' hits, newest first", true), p.listClicks)
-	route(api, http.MethodGet, "/clicks/export", download(statsOperation("exportClicks", "Download them all", true)), p.exportClicks)
+	route(api, http.MethodGet, "/urls/{shortCode}/stats", statsOperation("linkStats", "Read a link's figures", false), wellFormed(p.linkStats))
+	route(api, http.MethodGet, "/stats", statsOperation("stats", "Read the figures of the workspace, a tag, a campaign or some links", true), wellFormed(p.stats))
+	route(api, http.MethodGet, "/stats/export", download(statsOperation("exportStats", "Download those figures", true)), wellFormed(p.exportStats))
+	route(api, http.MethodGet, "/clicks", statsOperation("listClicks", "List raw clicks and bots' hits, newest first", true), wellFormed(p.listClicks))
+	route(api, http.MethodGet, "/clicks/export", download(statsOperation("exportClicks", "Download them all", true)), wellFormed(p.exportClicks))
 	share := statsOperation("shareReport", "Make a read-only report link", true)
 	share.DefaultStatus = http.StatusCreated
-	route(api, http.MethodPost, "/report-links", share, p.share)
+	route(api, http.MethodPost, "/report-links", share, wellFormed(p.share))
 	route(api, http.MethodGet, "/report-links", operation("listReportLinks", "List report links"), p.listShares)
 	route(api, http.MethodDelete, "/report-links/{id}", operation("revokeReportLink", "Revoke a report link"), p.revokeShare)
 }
@@ -159,6 +185,12 @@ type shareInput struct {
 }
 
 func (p Parts) share(ctx context.Context, actor access.Actor, in *shareInput) (*reply[ReportLink], error) {
+	if err := stats.CheckShared(actor, in.values, "name"); err != nil {
+		return nil, err
+	}
+	if in.hasBody {
+		return nil, fault.New(fault.Invalid, "invalid_parameter", "Give a report link's parameters in the query string, and no body.")
+	}
 	share, err := p.Stats.Share(ctx, actor, in.Name, in.query)
 	return &reply[ReportLink]{p.shareJSON(share)}, err
 }

@@ -28,6 +28,7 @@ type Stats struct {
 	ShortURL string `json:"shortUrl,omitempty" doc:"When the scope is one link."`
 	Totals
 	Zone                string       `json:"tz"`
+	Incomplete          bool         `json:"incomplete" doc:"Raw clicks of long-expired links are gone, which a filter or a zone other than UTC needs."`
 	Previous            Totals       `json:"previous" doc:"The same number of days, just before."`
 	Interval            string       `json:"interval"`
 	Timeline            []Point      `json:"timeline" nullable:"false" doc:"Every step of the range, the empty ones too."`
@@ -112,7 +113,7 @@ func timelineJSON(points []stats.Point) []Point {
 
 func statsJSON(r *stats.Report) Stats {
 	body := Stats{
-		Totals: totalsJSON(r.Period, r.Totals), Previous: totalsJSON(r.Previous(), r.Before), Zone: r.Zone.String(),
+		Totals: totalsJSON(r.Period, r.Totals), Previous: totalsJSON(r.Previous(), r.Before), Zone: r.Zone.String(), Incomplete: r.Incomplete,
 		Interval: string(r.Grain), Timeline: timelineJSON(r.Timeline(r.Grain)), Compared: []Series{}, ClicksByHour: r.Heat(),
 		ClicksByDay: mapped(r.Timeline(stats.Day), func(p stats.Point) DayClicks { return DayClicks{p.Start.Format(time.DateOnly), p.Clicks} }),
 		ClicksByLink: mapped(r.Top(stats.ByLink, stats.MaxRows), func(row stats.Row) LinkClicks {

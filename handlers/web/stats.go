@@ -12,6 +12,7 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/handlers/session"
 	"shorthop/internal/sheet"
+	"shorthop/internal/visitor"
 	"shorthop/models/fault"
 	"shorthop/models/links"
 	"shorthop/models/stats"
@@ -120,6 +121,12 @@ func (p Parts) sharesPage(c *fiber.Ctx) error {
 }
 
 func (p Parts) share(c *fiber.Ctx) error {
+	if err := stats.CheckShared(request.Actor(c), request.Values(c), "name", ui.CSRFField); err != nil {
+		return err
+	}
+	if len(c.Request().URI().QueryString()) > 0 {
+		return fault.New(fault.Invalid, "invalid_parameter", "Give a report link's parameters in the form, not in its address.")
+	}
 	share, err := p.Stats.Share(c.UserContext(), request.Actor(c), c.FormValue("name"), statsQuery(c))
 	if err != nil {
 		return err
@@ -134,10 +141,26 @@ func (p Parts) revokeShare(c *fiber.Ctx) error {
 	return session.Done(c, paths.Shares, ui.Toast{Message: "Revoked. The report link no longer opens."})
 }
 
+// limitReader counts live refreshes apart from pages, and earns no strikes: an
+// office that leaves a report open must not be locked out, or banned.
+func (p Parts) limitReader(c *fiber.Ctx, query stats.Query) error {
+	kind := "report "
+	if query.Seen != "" {
+		kind = "refresh "
+	}
+	if wait := p.Limiter.Calls.Take(kind + visitor.ClientKey(request.Client(c))); wait > 0 {
+		return fault.TooMany("requests", wait)
+	}
+	return nil
+}
+
 // RegisterShared adds the report links. They come before the session, so their readers get no cookie.
 func RegisterShared(app fiber.Router, p Parts) {
 	app.Get(paths.Shared(":token"), func(c *fiber.Ctx) error {
 		query := statsQuery(c)
+		if err := p.limitReader(c, query); err != nil {
+			return err
+		}
 		share, report, err := p.Stats.Shared(c.UserContext(), c.Params("token"), query)
 		if c.Query("format") != "" && err == nil {
 			format, err := sheet.ParseFormat(c.Query("format"))

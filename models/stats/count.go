@@ -2,6 +2,8 @@ package stats
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -42,11 +44,18 @@ func (r *Report) count(ctx context.Context, db *database.DB) error {
 		for from, until := period.bounds(); from < until && ctx.Err() == nil; {
 			w := &window{figures: newFigures(), report: r, from: from, until: r.windowEnd(from, until), previous: previous}
 			from = w.until
-			group.Go(func() error {
-				err := db.Snapshot(ctx, w.count)
+			group.Go(func() (err error) {
+				// The router's recovery does not reach this goroutine, and a bug here must not end the redirects.
+				defer func() {
+					if cause := recover(); cause != nil {
+						err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+					}
+				}()
+				err = db.Snapshot(ctx, w.count)
+				w.Visitors = min(w.Visitors, w.Clicks) // they are an estimate
 				merging.Lock()
 				defer merging.Unlock()
-				if w.previous {
+				if r.Incomplete = r.Incomplete || w.Incomplete; w.previous {
 					r.Before.add(w.Totals)
 				} else {
 					r.merge(&w.figures)
@@ -143,8 +152,9 @@ func (w *window) countRaw(tx *gorm.DB, timed bool) error {
 	for i := range visitors {
 		visitors[i] = clicks.NewVisitors()
 	}
+	var rows int64
 	each := func(c clicks.Visit) {
-		if c.Visitor == 0 {
+		if rows++; c.Visitor == 0 {
 			if timed {
 				w.addTime(clicks.BotsAt, c.LinkID, c.AtMs, 1)
 			}
@@ -166,6 +176,7 @@ func (w *window) countRaw(tx *gorm.DB, timed bool) error {
 			return err
 		}
 	}
+	w.Incomplete = rows < w.Clicks+w.Bots
 	for _, day := range visitors {
 		w.Visitors += day.Count()
 	}

@@ -1,12 +1,16 @@
 package stats
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"shorthop/models/clicks"
 )
 
-// What one report keeps apart, which bounds its memory. The rest is "other".
+// What one report keeps apart, which bounds its memory. At the limit, the
+// smaller half becomes "other".
 const (
 	maxValues = 10_000
 	maxLinks  = 500_000
@@ -18,6 +22,8 @@ type figures struct {
 	traits [clicks.Dimensions]map[string]int64
 	links  map[int64]int64
 	days   []int64 // those with any row
+	// Incomplete says that raw clicks which the figures need have been erased.
+	Incomplete bool
 }
 
 func newFigures() figures {
@@ -30,16 +36,26 @@ func newFigures() figures {
 
 func (f *figures) addTrait(key clicks.Key, count int64) {
 	values := f.traits[key.Dimension]
-	if len(values) >= maxValues && values[key.Value] == 0 {
-		key.Value = clicks.Overflow
+	if values[key.Value] += count; len(values) > maxValues {
+		dropped := dropSmallerHalf(values)
+		values[clicks.Overflow] += dropped
 	}
-	values[key.Value] += count
 }
 
 func (f *figures) addLink(id, count int64) {
-	if len(f.links) < maxLinks || f.links[id] > 0 {
-		f.links[id] += count
+	if f.links[id] += count; len(f.links) > maxLinks {
+		dropSmallerHalf(f.links) // the other links' clicks are what remains of the total
 	}
+}
+
+// dropSmallerHalf returns the sum of what it dropped.
+func dropSmallerHalf[K cmp.Ordered](counts map[K]int64) (dropped int64) {
+	ranked := slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	for _, key := range ranked[len(ranked)/2:] {
+		dropped += counts[key]
+		delete(counts, key)
+	}
+	return dropped
 }
 
 // merge uses other up.

@@ -16,7 +16,7 @@ import (
 )
 
 // None as a filter's value asks for the clicks where that value is unknown.
-const None = "(none)"
+const None = clicks.None
 
 // Facet is a dimension that can narrow a report.
 type Facet struct {

@@ -6,11 +6,16 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"shorthop/models/access"
 	"shorthop/models/clicks"
 	"shorthop/models/fault"
 )
+
+// logTurn is how long a page is read before it gives up its turn. A rare filter
+// may search for longer than any one turn lasts.
+const logTurn = 2 * time.Second
 
 // Entry is one raw click, or one bot's hit.
 type Entry struct {
@@ -32,16 +37,23 @@ func newLog(s *Service, asked *Selection, days []int64) *Log {
 
 // Log opens the raw clicks that query asks for, after cursor when that is not empty.
 func (s *Service) Log(ctx context.Context, actor access.Actor, query Query, cursor string) (*Log, error) {
-	asked, err := s.check(ctx, actor, query)
+	var log *Log
+	err := s.inTurn(ctx, func(ctx context.Context) error {
+		asked, err := s.selection(ctx, actor, query)
+		if err != nil {
+			return err
+		}
+		from, until := asked.bounds()
+		byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), from/clicks.DayMillis, (until-1)/clicks.DayMillis)
+		if err == nil && len(asked.Query.Filters) > 0 {
+			err = checkSize(byDay)
+		}
+		log = newLog(s, asked, slices.Collect(maps.Keys(byDay)))
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	from, until := asked.bounds()
-	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), from/clicks.DayMillis, (until-1)/clicks.DayMillis)
-	if err != nil {
-		return nil, err
-	}
-	log := newLog(s, asked, slices.Collect(maps.Keys(byDay)))
 	if cursor != "" {
 		if _, err := fmt.Sscanf(cursor, "%d.%d", &log.atMs, &log.id); err != nil || log.Cursor() != cursor || log.atMs == math.MaxInt64 {
 			return nil, fault.At("cursor", "invalid_cursor", "That cursor did not come from this list. Start again from its first page.")
@@ -55,18 +67,21 @@ func (l *Log) Cursor() string { return fmt.Sprint(l.atMs, ".", l.id) }
 
 // Next returns up to limit entries. Fewer means that they are the last.
 func (l *Log) Next(ctx context.Context, limit int) (entries []Entry, err error) {
-	err = l.service.inTurn(ctx, func(ctx context.Context) (err error) {
-		entries, err = l.read(ctx, limit)
-		return err
-	})
+	for len(entries) < limit && len(l.days) > 0 && err == nil {
+		err = l.service.inTurn(ctx, func(ctx context.Context) error {
+			more, err := l.read(ctx, limit-len(entries))
+			entries = append(entries, more...)
+			return err
+		})
+	}
 	return entries, err
 }
 
-// read asks for a day at a time, which an index returns in order.
+// read asks for a day at a time, which an index returns in order, until its turn is over.
 func (l *Log) read(ctx context.Context, limit int) ([]Entry, error) {
 	var found []clicks.Click
 	from, until := l.bounds()
-	for len(found) < limit && len(l.days) > 0 {
+	for ends := time.Now().Add(logTurn); len(found) < limit && len(l.days) > 0 && time.Now().Before(ends); {
 		day := l.days[len(l.days)-1]
 		var more []clicks.Click
 		if start, end := max(from, day*clicks.DayMillis), min(until, (day+1)*clicks.DayMillis, l.atMs+1); start < end {

@@ -91,6 +91,8 @@ type Selection struct {
 	scope clicks.Scope
 }
 
+// check must run in a turn. It leaves the start of "all time" to findStart, as
+// that is slow to find and a live page that has no news does not need it.
 func (s *Service) check(ctx context.Context, actor access.Actor, query Query) (*Selection, error) {
 	if err := actor.RequireMember(); err != nil {
 		return nil, err
@@ -116,11 +118,8 @@ func (s *Service) check(ctx context.Context, actor access.Actor, query Query) (*
 		}
 		query.Zone = "UTC"
 	}
-	since, err := s.since(ctx, asked)
-	if err != nil {
-		return nil, err
-	}
-	asked.Period, err = query.period(actor.Zone, since, s.clock.Now())
+	var err error
+	asked.Period, err = query.period(actor.Zone, s.firstMade(asked.Links), s.clock.Now())
 	return asked, err
 }
 
@@ -170,23 +169,43 @@ func (s *Service) findScope(ctx context.Context, actor access.Actor, asked *Sele
 	return err
 }
 
-// since is when "all time" starts.
-func (s *Service) since(ctx context.Context, asked *Selection) (time.Time, error) {
+// firstMade is when "all time" starts for links, and now for none.
+func (s *Service) firstMade(all []links.Link) time.Time {
 	since := s.clock.Now()
-	for _, link := range asked.Links {
+	for _, link := range all {
 		// Another server's clock may be a little off ours.
 		if made := link.CreatedAt.Add(-time.Minute); made.Before(since) {
 			since = made
 		}
 	}
-	if q := asked.Query; asked.Links != nil || q.From != "" || (q.Preset != "" && q.Preset != allTime) {
-		return since, nil
+	return since
+}
+
+// findStart moves the start of "all time" back to the scope's first click.
+func (s *Service) findStart(ctx context.Context, asked *Selection) error {
+	q, now := asked.Query, s.clock.Now()
+	if asked.Links != nil || q.From != "" || (q.Preset != "" && q.Preset != allTime) {
+		return nil
 	}
 	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), 0, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	since := now
 	for day := range byDay {
 		if start := time.UnixMilli(day * clicks.DayMillis); start.Before(since) {
 			since = start
 		}
 	}
-	return since, err
+	asked.Period, err = q.period(asked.Zone, since, now)
+	return err
+}
+
+// selection is check and findStart together.
+func (s *Service) selection(ctx context.Context, actor access.Actor, query Query) (*Selection, error) {
+	asked, err := s.check(ctx, actor, query)
+	if err != nil {
+		return nil, err
+	}
+	return asked, s.findStart(ctx, asked)
 }

@@ -52,10 +52,10 @@ type Report struct {
 	topLinks []linkRow
 }
 
-func newReport(asked *Selection) *Report {
+func newReport(asked *Selection, pulse string) *Report {
 	from, until := asked.bounds()
 	count := (until - from) / clicks.QuarterMillis
-	r := &Report{Selection: asked, figures: newFigures(), from: from, quarters: make([]int64, count)}
+	r := &Report{Selection: asked, figures: newFigures(), Pulse: pulse, from: from, quarters: make([]int64, count)}
 	if len(asked.Links) > 1 {
 		r.compared = map[int64][]int64{}
 		for _, link := range asked.Links {
@@ -114,6 +114,7 @@ func (r *Report) rankLinks() {
 		}
 	}
 	trim()
+	r.links = nil // the report outlives its turn
 }
 
 // Top ranks a dimension's values. Those past limit become one row, and the

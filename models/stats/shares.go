@@ -48,6 +48,28 @@ func sharesOf(tx *gorm.DB, actor access.Actor) *gorm.DB {
 	return tx.Model(&Share{}).Where("workspace_id = ?", actor.WorkspaceID)
 }
 
+// CheckShared refuses a new report link's parameters when one is misspelt, blank
+// or repeated. QueryFrom would pass it over, and the link would show other
+// figures than were meant. others names the caller's own parameters.
+func CheckShared(actor access.Actor, values url.Values, others ...string) error {
+	if err := actor.RequireEditor(); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if slices.Contains(others, name) {
+			continue
+		}
+		alone := QueryFrom(url.Values{name: values[name]})
+		switch {
+		case strings.TrimSpace(alone.Values().Get(name)) == "" && len(alone.Codes) == 0:
+			return fault.At(text.Clip(name, 64), "invalid_parameter", "“%s” is blank, or is not a parameter of a report.", text.Clip(name, 64))
+		case len(values[name]) > 1 && name != "link" && name != "code":
+			return fault.At(name, "invalid_parameter", "Give “%s” only once.", name)
+		}
+	}
+	return nil
+}
+
 // Share makes a report link. Its scope and filters are fixed, and its range is where a reader starts.
 func (s *Service) Share(ctx context.Context, actor access.Actor, name string, query Query) (Share, error) {
 	if err := actor.RequireEditor(); err != nil {
@@ -57,7 +79,11 @@ func (s *Service) Share(ctx context.Context, actor access.Actor, name string, qu
 	if err != nil {
 		return Share{}, err
 	}
-	asked, err := s.check(ctx, actor, query)
+	var asked *Selection
+	err = s.inTurn(ctx, func(ctx context.Context) (err error) {
+		asked, err = s.selection(ctx, actor, query)
+		return err
+	})
 	if err != nil {
 		return Share{}, err
 	}
@@ -126,17 +152,40 @@ func (s *Service) Shared(ctx context.Context, token string, wanted Query) (Share
 	if query.Links != nil && slices.ContainsFunc(wanted.Links, func(id int64) bool { return !slices.Contains(query.Links, id) }) {
 		return share, nil, fault.Missing("link")
 	}
-	if wanted.Links != nil {
-		query.Links = wanted.Links
+	var err error
+	if query.Links, err = s.remaining(ctx, share.WorkspaceID, query.Links); err != nil {
+		return share, nil, err
+	}
+	if share.Query = query.Values().Encode(); wanted.Links != nil {
+		if query.Links, err = s.remaining(ctx, share.WorkspaceID, wanted.Links); err != nil {
+			return share, nil, err
+		}
 	}
 	if wanted.HasRange() {
 		query.Preset, query.From, query.To, query.Grain = wanted.Preset, wanted.From, wanted.To, ""
 	}
 	maps.Copy(wanted.Filters, query.Filters)
 	query.Zone, query.Grain, query.Filters, query.Seen = cmp.Or(wanted.Zone, query.Zone), cmp.Or(wanted.Grain, query.Grain), wanted.Filters, wanted.Seen
-	report, err := s.Report(ctx, access.Actor{WorkspaceID: share.WorkspaceID, Role: access.Viewer, Zone: time.UTC}, query)
-	if err == nil && slices.ContainsFunc(report.Links, func(link links.Link) bool { return link.Status == links.Deleted }) {
-		return share, nil, fault.Missing("link")
+	reader := access.Actor{WorkspaceID: share.WorkspaceID, Role: access.Viewer, Zone: time.UTC}
+	report, err := s.Report(ctx, reader, query)
+	if fault.Fields(err)["interval"] != "" && wanted.Grain == "" {
+		// A range with an open end has outgrown the interval that it was shared with.
+		query.Grain = ""
+		report, err = s.Report(ctx, reader, query)
 	}
 	return share, report, err
+}
+
+// remaining drops the links that were deleted. It refuses when that is all of
+// them, as a query without links covers the whole workspace.
+func (s *Service) remaining(ctx context.Context, workspaceID int64, ids []int64) ([]int64, error) {
+	if ids == nil {
+		return nil, nil
+	}
+	var found []int64
+	err := s.db.Read(ctx).Model(&links.Link{}).Where("workspace_id = ? AND id IN ? AND deleted_at IS NULL", workspaceID, database.Numbers(ids)).Pluck("id", &found).Error
+	if err == nil && len(found) == 0 {
+		err = fault.Missing("link")
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !slices.Contains(found, id) }), err
 }

@@ -27,10 +27,8 @@ import (
 const (
 	// atOnce bounds the reports that read together. A filtered one can hold its
 	// connections for seconds, and redirects need theirs from the same pool.
-	atOnce      = 3
-	readTimeout = 20 * time.Second
-	// maxFiltered is how many raw rows a filtered report may have to read.
-	maxFiltered  = 20_000_000
+	atOnce       = 3
+	readTimeout  = 20 * time.Second
 	latestClicks = 12
 )
 
@@ -53,27 +51,42 @@ func New(db *database.DB, clock *clock.Clock, links *links.Service) *Service {
 
 // Report works out the figures that query asks for.
 func (s *Service) Report(ctx context.Context, actor access.Actor, query Query) (*Report, error) {
+	var r *Report
+	err := s.inTurn(ctx, func(ctx context.Context) (err error) {
+		r, err = s.count(ctx, actor, query)
+		return err
+	})
+	if err == nil && query.Latest {
+		r.Latest, err = newLog(s, r.Selection, r.days).Next(ctx, latestClicks)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// count must run in a turn, which bounds a report's memory as well as its reads.
+func (s *Service) count(ctx context.Context, actor access.Actor, query Query) (*Report, error) {
 	asked, err := s.check(ctx, actor, query)
 	if err != nil {
 		return nil, err
 	}
-	r := newReport(asked)
-	if r.Pulse, err = s.pulse(ctx, asked); err != nil {
+	pulse, err := s.pulse(ctx, asked)
+	if err != nil {
 		return nil, err
-	} else if r.Pulse != "" && r.Pulse == query.Seen {
+	} else if pulse != "" && pulse == query.Seen {
 		return nil, ErrUnchanged
 	}
-	err = s.inTurn(ctx, func(ctx context.Context) error {
-		if err := s.checkSize(ctx, asked); err != nil {
-			return err
+	if err := s.findStart(ctx, asked); err != nil {
+		return nil, err
+	}
+	r := newReport(asked, pulse)
+	if len(asked.Query.Filters) > 0 {
+		if r.Incomplete, err = s.checkRaw(ctx, asked); err != nil {
+			return nil, err
 		}
-		if err := r.count(ctx, s.db); err != nil || !query.Latest {
-			return err
-		}
-		r.Latest, err = newLog(s, asked, r.days).read(ctx, latestClicks)
-		return err
-	})
-	if err != nil {
+	}
+	if err := r.count(ctx, s.db); err != nil {
 		return nil, err
 	}
 	r.rankLinks()
@@ -83,6 +96,14 @@ func (s *Service) Report(ctx context.Context, actor access.Actor, query Query) (
 	}
 	r.Names, err = s.links.Names(ctx, actor, named)
 	return r, err
+}
+
+// EraseWorkspace removes a deleted workspace's report links and its own rollups.
+func (s *Service) EraseWorkspace(ctx context.Context, id int64) error {
+	if _, err := s.db.DeleteAll(ctx, "shared_reports", "id", "workspace_id = ?", id); err != nil {
+		return err
+	}
+	return clicks.EraseWorkspace(ctx, s.db, id)
 }
 
 // inTurn waits for a turn to read, and gives read a limited time.
@@ -98,19 +119,6 @@ func (s *Service) inTurn(ctx context.Context, read func(context.Context) error) 
 	err := read(ctx)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fault.At("from", "range_too_large", "This takes too long to count. Choose a shorter range, fewer filters or the time zone UTC.")
-	}
-	return err
-}
-
-func (s *Service) checkSize(ctx context.Context, asked *Selection) error {
-	if len(asked.Query.Filters) == 0 {
-		return nil
-	}
-	from, _ := asked.Previous().bounds()
-	_, until := asked.bounds()
-	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), from/clicks.DayMillis, (until-1)/clicks.DayMillis)
-	if sum(byDay) > maxFiltered {
-		return fault.At("from", "range_too_large", "Filters can search at most %d million clicks, those of the previous period included. Choose a shorter range.", maxFiltered/1_000_000)
 	}
 	return err
 }

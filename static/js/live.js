@@ -1,5 +1,6 @@
 // Brings new clicks into an open dashboard. The figures are changed where they
 // stand, so scroll, focus and open folds stay as they are.
+import htmx from "htmx.org";
 import { Idiomorph } from "idiomorph";
 
 const shortestWait = 2000;
@@ -34,6 +35,7 @@ async function refresh(figures) {
   }
   const focused = document.activeElement?.id;
   Idiomorph.morph(figures, fresh, { callbacks });
+  htmx.process(figures); // rows that are new, or that now lead elsewhere
   if (focused && document.activeElement?.id !== focused)
     document.getElementById(focused)?.focus({ preventScroll: true });
 }

@@ -3,6 +3,7 @@ package statsview
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -51,6 +52,23 @@ func (b Board) with(name string, values ...string) string {
 	return paths.With(b.Path, parameters)
 }
 
+// wayBack is this view without what was refused.
+func (b Board) wayBack() string {
+	refused := slices.Collect(maps.Keys(b.Problems))
+	if b.Problems["from"]+b.Problems["to"]+b.Problems["range"] != "" {
+		refused = append(refused, "from", "to", "range", "interval")
+	}
+	if b.Problems["from"] != "" && b.Query.From+b.Query.To == "" {
+		// A preset was too much to count, and it may be the default one.
+		refused = slices.AppendSeq(append(refused, "tz"), maps.Keys(b.Query.Filters))
+	}
+	if len(b.Query.Codes) > 0 && len(b.Query.Links) <= stats.MaxCompared {
+		// It is the link being added that is one too many, and codes are never in the address.
+		refused = slices.DeleteFunc(refused, func(name string) bool { return name == "link" })
+	}
+	return paths.With(b.Path, b.without(refused...))
+}
+
 func (b Board) download(path string, format string) string {
 	parameters := b.Query.Values()
 	parameters.Set("format", format)
@@ -60,7 +78,9 @@ func (b Board) download(path string, format string) string {
 func (b Board) presets() (tabs []ui.Tab, current string) {
 	for _, preset := range stats.Presets() {
 		parameters := b.without("from", "to", "interval")
-		parameters.Set("range", preset.Name)
+		if parameters.Set("range", preset.Name); b.Problems["tz"] != "" {
+			parameters.Del("tz")
+		}
 		tabs = append(tabs, ui.Tab{Label: preset.Label, Path: paths.With(b.Path, parameters)})
 		if preset.Name == b.Query.Preset && b.Query.From == "" {
 			current = preset.Label

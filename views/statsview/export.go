@@ -64,6 +64,9 @@ func tablesOf(r *stats.Report, shared bool) []table {
 			summary.rows = append(summary.rows, []any{"Filter: " + titles[facet.Dimension], label(facet.Dimension, value), ""})
 		}
 	}
+	if r.Incomplete {
+		summary.rows = append(summary.rows, []any{"Incomplete", incompleteNote(r), ""})
+	}
 	for _, figure := range headline(r) {
 		summary.rows = append(summary.rows, []any{figure.name, periodLabel(r.Period), figure.now}, []any{figure.name + ", previous period", periodLabel(r.Previous()), figure.before})
 	}

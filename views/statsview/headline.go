@@ -39,3 +39,12 @@ func (f figure) change() (text, trend string) {
 	}
 	return text, trend
 }
+
+// incompleteNote tells the reader what an incomplete report lacks.
+func incompleteNote(r *stats.Report) string {
+	const cause = "Some links here expired long ago, and only their daily sums are kept. "
+	if len(r.Query.Filters) > 0 {
+		return cause + "Filtered figures leave their clicks out."
+	}
+	return cause + "On the first or last day of this period or the one before, their visitors are missing and their clicks are not broken down. The time zone UTC shows them all."
+}
