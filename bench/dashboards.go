@@ -48,7 +48,7 @@ func (s *site) fillYear(count int, pick func() seededLink) {
 func (s *site) page(path string) func() {
 	ctx := context.Background()
 	user := must(s.app.Accounts.SignIn(ctx, netip.IPv6Loopback(), accounts.Credentials{Email: s.owner.Email, Password: servers.AdminPassword}))
-	cookie := &http.Cookie{Name: "shorthop_session", Value: must(s.app.Accounts.StartSession(ctx, user))}
+	cookie := &http.Cookie{Name: "shorthop_session", Value: must(s.app.Accounts.StartSession(ctx, user, accounts.Browser{}))}
 	return func() {
 		request := must(http.NewRequestWithContext(ctx, http.MethodGet, s.URL(path), nil))
 		request.AddCookie(cookie)

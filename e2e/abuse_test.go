@@ -99,7 +99,7 @@ func TestTheRestOfTheConsoleInABrowser(t *testing.T) {
 	b.see("Blocked " + in.Address)
 
 	b.click(".avatar")
-	b.click(".top .menu form button")
+	b.click("#sign-out")
 	b.see("Sign in")
 	b.open("/")
 	b.fill("#longUrl", "example.com/anonymous")

@@ -80,7 +80,7 @@ func TestExploringAndSharingAnalyticsInABrowser(t *testing.T) {
 
 	report := strings.TrimPrefix(b.eval(`document.querySelector(".result a").href`), in.URL(""))
 	b.click(".avatar")
-	b.click(".top .menu form button")
+	b.click("#sign-out")
 	b.see("Sign in")
 	b.open(report)
 	b.see("Summer for Acme")

@@ -14,9 +14,9 @@ import (
 )
 
 // setUp starts a server on MySQL, and follows the link that it prints.
-func setUp(t *testing.T) (*instance, *browser) {
+func setUp(t *testing.T, flags ...string) (*instance, *browser) {
 	t.Helper()
-	in := prepare(t, testkit.MySQLURL(t))
+	in := prepare(t, testkit.MySQLURL(t), flags...)
 	b := openBrowser(in)
 	testkit.Must(t, in.Serve())
 	link := regexp.MustCompile(`/app/set-up\?token=\w+`)
@@ -156,16 +156,14 @@ func TestManagingLinksAndSettingsInABrowser(t *testing.T) {
 	b.see("Changes saved")
 	b.audit("edit")
 
-	b.open("/app/settings")
+	b.open("/app/settings/keys")
 	b.fill("#name", "Reports\r")
 	b.see("Copy this key now")
-	b.audit("settings")
+	b.audit("keys")
 	for _, page := range []string{"users", "status", "audit"} {
 		b.open("/app/admin/" + page)
 		b.audit(page)
 	}
-	b.click(".avatar")
-	b.click(".top .menu form button")
-	b.see("Sign in")
+	b.signOut()
 	b.audit("sign-in")
 }

@@ -133,7 +133,7 @@ func TestChangingThePasswordEndsOtherSessions(t *testing.T) {
 	user.Post("/app/settings/password", "currentPassword", testkit.Password, "newPassword", "short").Is(422).Shows("8 to 256")
 	user.Submit("/app/settings/password", "currentPassword", testkit.Password, "newPassword", "a new password").Shows("Password changed")
 	phone.Get("/app/").Is(303)
-	if _, err := site.Accounts.StartSession(t.Context(), halfway); err == nil {
+	if _, err := site.Accounts.StartSession(t.Context(), halfway, accounts.Browser{}); err == nil {
 		t.Error("a sign-in that began with the old password went through")
 	}
 	phone.Post("/app/sign-in", "email", user.Actor.Email, "password", testkit.Password).Is(422)
@@ -165,7 +165,7 @@ func TestAKeyIsShownOnceStoredHashedAndRevocable(t *testing.T) {
 	page := user.SignIn().Post("/app/settings/keys", "name", "Zap").Is(200)
 	user.Key = regexp.MustCompile(`shk_\w{26}`).FindString(page.Body)
 	user.API("GET", "/urls", nil).Is(200)
-	revoke := regexp.MustCompile(`/app/settings/keys/\d+/revoke`).FindString(user.Get("/app/settings").Shows("Zap").Hides(user.Key).Body)
+	revoke := regexp.MustCompile(`/app/settings/keys/\d+/revoke`).FindString(user.Get("/app/settings/keys").Shows("Zap").Hides(user.Key).Body)
 	testkit.Equal(t, "keys stored in the clear", site.Count("api_keys WHERE token_hash = ?", user.Key), 0)
 	user.Submit(revoke).Hides("Zap")
 	user.API("GET", "/urls", nil).Problem(401, "unauthenticated", "")

@@ -82,7 +82,7 @@ func TestBotsAreRedirectedAndCountedApartInEveryView(t *testing.T) {
 // clickAt records a click on /sale as a redirect at that moment would.
 func clickAt(t *testing.T, site *testkit.Site, user *testkit.Client, moment time.Time, address string) {
 	t.Helper()
-	link, err := site.Links.ByCode(t.Context(), user.Actor, "sale")
+	link, err := site.Links.ByAddress(t.Context(), user.Actor, "sale")
 	testkit.Must(t, err)
 	site.Recorder.Record(&clicks.Hit{
 		At: moment.UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, Code: link.Code,

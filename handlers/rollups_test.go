@@ -15,7 +15,7 @@ import (
 // crowd stores a click on a link by each of so many visitors, the same ones each time.
 func crowd(t *testing.T, site *testkit.Site, user *testkit.Client, code string, moment time.Time, count int) {
 	t.Helper()
-	link, err := site.Links.ByCode(t.Context(), user.Actor, code)
+	link, err := site.Links.ByAddress(t.Context(), user.Actor, code)
 	testkit.Must(t, err)
 	for i := range count {
 		site.Recorder.Record(&clicks.Hit{
@@ -135,7 +135,7 @@ func TestRebuildingMendsEveryRollupWhileClicksArrive(t *testing.T) {
 func TestAFilterCountsClicksThatAreAllDifferent(t *testing.T) {
 	site, user := newSite(t)
 	user.Shorten("mail", "https://example.com/")
-	link, err := site.Links.ByCode(t.Context(), user.Actor, "mail")
+	link, err := site.Links.ByAddress(t.Context(), user.Actor, "mail")
 	testkit.Must(t, err)
 	for i := range 30_010 {
 		site.Recorder.Record(&clicks.Hit{

@@ -90,7 +90,7 @@ func New(p Parts) *Router {
 	api.Register(app, api.Parts{Services: p.Services, Limiter: limiter})
 	pages := web.Parts{Services: p.Services, Limiter: limiter}
 	web.RegisterShared(app, pages)
-	browser := app.Group("/app", session.Middleware(p.Accounts, p.Clock, p.Config.Base.Text, p.Config.Secure()))
+	browser := app.Group("/app", session.Middleware(p.Services, p.Clock, p.Config.Base.Text, p.Config.Secure()))
 	web.RegisterPublic(browser, pages)
 	browser.Use(session.RequireUser)
 	web.Register(browser, pages)

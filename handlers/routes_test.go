@@ -1,151 +1,19 @@
 package handlers_test
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"shorthop/internal/testkit"
+	"shorthop/models/access"
+	"shorthop/models/accounts"
+	"shorthop/models/password"
 )
-
-// Who may use a route.
-const (
-	anyone  = iota
-	members // any signed-in user, about their own things
-	owners  // the workspace that the link or key in the path belongs to
-	admins
-)
-
-type routeRule struct {
-	who  int
-	body JSON // what the API needs to get as far as authorising
-}
-
-var routeRules = map[string]routeRule{
-	"GET /": {}, "GET /health": {}, "GET /health/live": {}, "GET /metrics": {}, "GET /robots.txt": {}, "GET /favicon.ico": {},
-	"GET /static/:name": {}, "GET /static/previews/:id/:image": {}, "GET /api/v1/openapi.json": {},
-	"GET /app/set-up": {}, "POST /app/set-up": {}, "GET /app/sign-in": {}, "POST /app/sign-in": {},
-	"GET /app/sign-up": {}, "POST /app/sign-up": {}, "POST /app/sign-out": {}, "GET /app/shared/:token": {},
-	"GET /app/captcha": {}, "GET /app/report": {}, "POST /app/report": {}, "POST /app/shorten": {},
-
-	"GET /app/":                              {who: members},
-	"POST /app/links":                        {who: members},
-	"GET /app/alias":                         {who: members},
-	"GET /app/links/:id":                     {who: owners},
-	"GET /app/links/:id/edit":                {who: owners},
-	"POST /app/links/:id/edit":               {who: owners},
-	"GET /app/links/:id/targeting":           {who: owners},
-	"POST /app/links/:id/targeting":          {who: owners},
-	"GET /app/links/:id/preview":             {who: owners},
-	"POST /app/links/:id/preview":            {who: owners},
-	"GET /app/links/:id/qr":                  {who: owners},
-	"POST /app/links/:id/qr":                 {who: owners},
-	"GET /app/links/:id/qr-image":            {who: owners},
-	"GET /app/links/:id/history":             {who: owners},
-	"POST /app/links/:id/revert":             {who: owners},
-	"POST /app/links/:id/duplicate":          {who: owners},
-	"POST /app/act":                          {who: owners},
-	"GET /app/campaign/kit":                  {who: owners},
-	"POST /app/presets/:id/remove":           {who: owners},
-	"GET /app/analytics":                     {who: members},
-	"GET /app/analytics/suggestions":         {who: members},
-	"GET /app/analytics/export":              {who: members},
-	"GET /app/analytics/clicks":              {who: members},
-	"GET /app/analytics/shares":              {who: members},
-	"POST /app/analytics/shares":             {who: members},
-	"POST /app/analytics/shares/:id/revoke":  {who: owners},
-	"GET /app/bulk":                          {who: members},
-	"POST /app/bulk":                         {who: members},
-	"GET /app/campaigns":                     {who: members},
-	"POST /app/campaigns":                    {who: members},
-	"GET /app/campaign":                      {who: members},
-	"GET /app/builder":                       {who: members},
-	"POST /app/builder":                      {who: members},
-	"POST /app/presets":                      {who: members},
-	"GET /app/settings":                      {who: members},
-	"POST /app/settings/time-zone":           {who: members},
-	"POST /app/settings/password":            {who: members},
-	"POST /app/settings/sign-out-everywhere": {who: members},
-	"POST /app/settings/keys":                {who: members},
-	"POST /app/settings/keys/:id/revoke":     {who: owners},
-	"GET /app/admin/blocks":                  {who: admins},
-	"POST /app/admin/blocks":                 {who: admins},
-	"POST /app/admin/blocks/:id/lift":        {who: admins},
-	"GET /app/admin/users":                   {who: admins},
-	"POST /app/admin/users":                  {who: admins},
-	"POST /app/admin/sign-up":                {who: admins},
-	"GET /app/admin/status":                  {who: admins},
-	"POST /app/admin/jobs/:name/run":         {who: admins},
-	"GET /app/admin/reports":                 {who: admins},
-	"GET /app/admin/reports/closed":          {who: admins},
-	"GET /app/admin/links":                   {who: admins},
-	"GET /app/admin/links/:id":               {who: admins},
-	"POST /app/admin/decisions":              {who: admins},
-	"POST /app/admin/decisions/undo":         {who: admins},
-	"POST /app/admin/blocks/:id/reinstate":   {who: admins},
-	"GET /app/admin/clients":                 {who: admins},
-	"GET /app/admin/lists":                   {who: admins},
-	"POST /app/admin/lists":                  {who: admins},
-	"POST /app/admin/lists/upload":           {who: admins},
-	"POST /app/admin/lists/:id/refresh":      {who: admins},
-	"POST /app/admin/lists/:id/remove":       {who: admins},
-	"GET /app/admin/settings":                {who: admins},
-	"POST /app/admin/settings":               {who: admins},
-	"GET /app/admin/audit/export":            {who: admins},
-	"GET /app/admin/audit":                   {who: admins},
-
-	"POST /api/v1/urls":                                     {members, JSON{}},
-	"GET /api/v1/urls":                                      {who: members},
-	"GET /api/v1/urls/:shortCode":                           {who: owners},
-	"PATCH /api/v1/urls/:shortCode":                         {owners, JSON{}},
-	"DELETE /api/v1/urls/:shortCode":                        {who: owners},
-	"POST /api/v1/urls/:shortCode/restore":                  {who: owners},
-	"GET /api/v1/urls/:shortCode/stats":                     {who: owners},
-	"POST /api/v1/urls/:shortCode/duplicate":                {who: owners},
-	"GET /api/v1/urls/:shortCode/try":                       {who: owners},
-	"GET /api/v1/urls/:shortCode/qr":                        {who: owners},
-	"GET /api/v1/urls/:shortCode/history":                   {who: owners},
-	"POST /api/v1/urls/:shortCode/history/:revision/revert": {who: owners},
-	"PUT /api/v1/urls/:shortCode/preview/image":             {owners, JSON{}},
-	"DELETE /api/v1/urls/:shortCode/preview/image":          {who: owners},
-	"POST /api/v1/bulk/urls":                                {members, JSON{}},
-	"POST /api/v1/bulk/actions":                             {members, JSON{}},
-	"PATCH /api/v1/qr-style":                                {members, JSON{}},
-	"POST /api/v1/campaigns":                                {members, JSON{}},
-	"GET /api/v1/campaigns":                                 {who: members},
-	"GET /api/v1/campaigns/kit":                             {who: owners},
-	"GET /api/v1/stats":                                     {who: members},
-	"GET /api/v1/stats/export":                              {who: members},
-	"GET /api/v1/clicks":                                    {who: members},
-	"GET /api/v1/clicks/export":                             {who: members},
-	"GET /api/v1/report-links":                              {who: members},
-	"POST /api/v1/report-links":                             {who: members},
-	"DELETE /api/v1/report-links/:id":                       {who: owners},
-	"GET /api/v1/tags":                                      {who: members},
-	"GET /api/v1/utm-presets":                               {who: members},
-	"POST /api/v1/utm-presets":                              {members, JSON{}},
-	"DELETE /api/v1/utm-presets/:id":                        {who: owners},
-	"POST /api/v1/admin/blocks":                             {admins, JSON{"kind": "domain", "value": "x"}},
-	"GET /api/v1/admin/lists":                               {who: admins},
-	"POST /api/v1/admin/lists/upload":                       {who: admins},
-	"POST /api/v1/admin/lists/:id/refresh":                  {who: admins},
-	"DELETE /api/v1/admin/lists/:id":                        {who: admins},
-	"GET /api/v1/admin/policy":                              {who: admins},
-	"GET /api/v1/admin/reports":                             {who: admins},
-	"GET /api/v1/admin/reports/closed":                      {who: admins},
-	"GET /api/v1/admin/links":                               {who: admins},
-	"GET /api/v1/admin/links/:id":                           {who: admins},
-	"GET /api/v1/admin/trends":                              {who: admins},
-	"DELETE /api/v1/admin/decisions/:id":                    {who: admins},
-	"GET /api/v1/admin/audit":                               {who: admins},
-	"GET /api/v1/admin/audit/export":                        {who: admins},
-	"POST /api/v1/admin/blocks/preview":                     {admins, JSON{"kind": "domain", "value": "x"}},
-	"POST /api/v1/admin/lists":                              {admins, JSON{"url": "x"}},
-	"PUT /api/v1/admin/policy":                              {admins, JSON{"allowOnly": false, "refuseShorteners": false, "anonymousShortening": false, "linkRateCap": 0}},
-	"POST /api/v1/admin/decisions":                          {admins, JSON{"action": "x"}},
-	"GET /api/v1/admin/blocks":                              {who: admins},
-	"DELETE /api/v1/admin/blocks/:id":                       {who: admins},
-}
 
 func lastID(t *testing.T, site *testkit.Site, table string) (id string) {
 	t.Helper()
@@ -160,6 +28,9 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 	id = owner.Shorten(code, "https://example.com/private-page", JSON{"campaign": code})
 	owner.API("PATCH", "/urls/"+code, JSON{"title": "Private title"}).Is(200)
 	query := "?name=" + code + "&revision=1"
+	if strings.HasSuffix(path, "/report-links") || strings.HasSuffix(path, "/shares") {
+		query = "?name=" + code
+	}
 	switch {
 	case strings.Contains(path, "presets/"):
 		id = owner.API("POST", "/utm-presets", JSON{"name": "Private title", "utm": JSON{"source": "x"}}).Get("id")
@@ -168,6 +39,22 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 	case strings.Contains(path, "/keys/"):
 		owner.Post("/app/settings/keys").Is(200)
 		id = lastID(t, site, "api_keys")
+	case strings.Contains(path, "/devices/"):
+		user, err := site.Accounts.Me(t.Context(), owner.Actor)
+		testkit.Must(t, err)
+		token, err := site.Accounts.StartSession(t.Context(), user, accounts.Browser{})
+		testkit.Must(t, err)
+		id = password.HashToken(token)
+	case strings.Contains(path, "/workspaces/"):
+		id = fmt.Sprint(owner.Actor.WorkspaceID)
+	case strings.Contains(path, "/members/"), strings.Contains(path, "/users/"):
+		id = fmt.Sprint(site.Member(owner, access.Viewer).Actor.UserID)
+	case strings.Contains(path, "/invitations/"):
+		owner.Post("/app/settings/invitations", "email", code+"@example.com", "role", "viewer").Is(200)
+		id = lastID(t, site, "invitations")
+	case strings.Contains(path, "/domains/:id"):
+		owner.Submit("/app/settings/domains", "host", code+".example.com")
+		id = lastID(t, site, "domains")
 	case strings.Contains(path, "/blocks/"):
 		id = admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": code + ".example"}).Get("id")
 		if strings.HasSuffix(path, "/reinstate") {
@@ -182,60 +69,104 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 	return strings.NewReplacer(":id", id, ":shortCode", code, ":revision", "1", "jobs/:name", "jobs/cleanup", ":name", "app.css").Replace(path) + query, id
 }
 
+func callRoute(c *testkit.Client, method, path, id string, body JSON) *testkit.Reply {
+	switch apiPath, isAPI := strings.CutPrefix(path, "/api/v1"); {
+	case isAPI && body != nil:
+		return c.API(method, apiPath, body)
+	case isAPI:
+		return c.API(method, apiPath, nil)
+	case strings.Contains(path, "/upload"):
+		return c.UploadLarge(strings.Split(path, "?")[0], "list.txt", "")
+	case method == "POST" && strings.Contains(path, "/shares?"):
+		return c.Post(path)
+	case method == "POST":
+		return c.Post(path, "id", id, "action", "pause", "role", "viewer")
+	}
+	return c.Get(path)
+}
+
+// caller is one kind of person that every route is tried as.
+type caller struct {
+	*testkit.Client
+	name   string
+	rank   int  // in their own workspace
+	inside bool // which is the one that the request names
+	admin  bool
+}
+
+// wants returns the refusal that the caller must meet, or 0.
+func (c caller) wants(rule routeRule) int {
+	switch {
+	case rule.who == admins && c.admin:
+		return 0
+	case rule.who == itsUser && c.name == "owner":
+		return 0
+	case rule.who == itsUser, rule.named && !c.inside:
+		return 404
+	case c.rank < rule.who:
+		return 403
+	}
+	return 0
+}
+
 func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
 	site, owner := newSite(t)
-	outsider, admin := site.User().SignIn(), site.Admin().SignIn()
-	owner.SignIn()
-	routes := site.HTTP.Routes()
+	site.Domains.LookupTXT = func(context.Context, string) ([]string, error) { return nil, nil }
+	admin := site.Admin().SignIn()
+	// The strongest user's read-only key: an owner who is also an admin.
+	strongest := site.Member(owner, access.Owner)
+	site.Exec("UPDATE users SET admin = ? WHERE id = ?", true, strongest.Actor.UserID)
+	site.Exec("UPDATE api_keys SET read_only = ? WHERE user_id = ?", true, strongest.Actor.UserID)
+	callers := []caller{
+		{site.User().SignIn(), "outsider", owners, false, false},
+		{strongest, "read-only key", viewers, true, false},
+		{site.Member(owner, access.Viewer).SignIn(), "viewer", viewers, true, false},
+		{site.Member(owner, access.Editor).SignIn(), "editor", editors, true, false},
+		{admin, "admin", owners, false, true},
+		{owner.SignIn(), "owner", owners, true, false},
+	}
+	routes, serial := site.HTTP.Routes(), 0
 	testkit.Equal(t, "routes with a rule", len(routeRules), len(routes))
-	for serial, route := range routes {
+	for _, route := range routes {
 		rule, listed := routeRules[route]
 		if !listed {
 			t.Errorf("%s has no row in routeRules", route)
 			continue
 		}
-		method, path, _ := strings.Cut(route, " ")
-		path, id := fill(t, site, owner, admin, path, serial)
-		call := func(c *testkit.Client) *testkit.Reply {
-			switch apiPath, isAPI := strings.CutPrefix(path, "/api/v1"); {
-			case isAPI && rule.body != nil:
-				return c.API(method, apiPath, rule.body)
-			case isAPI:
-				return c.API(method, apiPath, nil)
-			case strings.Contains(path, "/upload"):
-				return c.UploadLarge(strings.Split(path, "?")[0], "list.txt", "")
-			case method == "POST":
-				return c.Post(path, "id", id, "action", "pause")
-			}
-			return c.Get(path)
+		method, pattern, _ := strings.Cut(route, " ")
+		refill := func() (path, id string) {
+			serial++
+			site.Exec("UPDATE members SET role = 'owner' WHERE user_id = ?", owner.Actor.UserID) // they may have handed over
+			return fill(t, site, owner, admin, pattern, serial)
 		}
-		admitted := func(c *testkit.Client) {
-			reply := call(c)
-			if strings.Contains(path, "sign-out") {
-				c.Get("/app/sign-in")
-				c.SignIn()
-			} else if reply.Status == 401 || reply.Status == 403 || reply.Status == 404 || reply.Status >= 500 || strings.Contains(reply.Header.Get("Location"), "sign-in") {
-				t.Errorf("%s refuses %s with %d", route, c.Actor.Email, reply.Status)
-			}
-			if c != owner && rule.who != admins {
-				reply.Hides("private-page", "Private title")
-			}
-		}
-
-		asStranger := call(site.Stranger()).Hides("private-page", "Private title")
+		path, id := refill()
+		asStranger := callRoute(site.Stranger(), method, path, id, rule.body).Hides("private-page", "Private title")
 		if sentAway := asStranger.Status == 401 || strings.Contains(asStranger.Header.Get("Location"), "/app/sign-in"); asStranger.Status >= 500 || (rule.who != anyone && !sentAway) {
 			t.Errorf("%s answers a stranger with %d", route, asStranger.Status)
 		}
-		switch rule.who {
-		case members:
-			admitted(outsider)
-		case owners:
-			call(outsider).Is(404).Hides("private-page")
-			call(admin).Is(404)
-			admitted(owner)
-		case admins:
-			call(owner).Is(403)
-			admitted(admin)
+		for _, c := range callers {
+			if c.Client == strongest && !strings.HasPrefix(path, "/api/") {
+				continue // a key opens no page
+			}
+			reply, want := callRoute(c.Client, method, path, id, rule.body), c.wants(rule)
+			if want == 403 && strings.Contains(pattern, "/keys/") {
+				want = 404 // another member's key is not theirs to see
+			}
+			signedOut := want == 0 && !strings.Contains(path, "/devices/") && strings.Contains(path, "sign-out")
+			refused := slices.Contains([]int{401, 403, 404}, reply.Status) || strings.Contains(reply.Header.Get("Location"), "sign-in")
+			switch {
+			case signedOut:
+				c.Get("/app/sign-in")
+				c.SignIn()
+			case reply.Status >= 500, want != 0 && reply.Status != want, want == 0 && rule.who != anyone && refused:
+				t.Errorf("%s answers the %s with %d, want %s", route, c.name, reply.Status, cmp.Or(http.StatusText(want), "to admit them"))
+			}
+			if !c.inside && (rule.who != admins || !c.admin) {
+				reply.Hides("private-page", "Private title")
+			}
+			if want == 0 && method != "GET" && rule.who != anyone {
+				path, id = refill()
+			}
 		}
 	}
 }
@@ -245,7 +176,7 @@ func TestTheOpenAPIDocumentCoversEveryOperation(t *testing.T) {
 	document := site.Visit("/api/v1/openapi.json").Is(200).Hides("ErrorModel")
 	for _, route := range site.HTTP.Routes() {
 		method, path, _ := strings.Cut(route, " ")
-		if !strings.HasPrefix(path, "/api/") || strings.HasSuffix(path, ".json") {
+		if !strings.HasPrefix(path, "/api/") || strings.HasSuffix(path, ".json") || strings.HasSuffix(path, "/ask") {
 			continue
 		}
 		path = strings.NewReplacer(":shortCode", "{shortCode}", ":id", "{id}", ":revision", "{revision}").Replace(path)

@@ -14,12 +14,14 @@ import (
 func Cleanup(s models.Services) Job {
 	return Job{
 		Name:    "cleanup",
-		Purpose: "Every hour, removes links that are past restoring, expired sign-ins and blocks, and old visitor salts.",
+		Purpose: "Every hour, removes links that are past restoring, expired sign-ins, invitations and blocks, and old visitor salts.",
 		Every:   time.Hour,
 		Run: func(ctx context.Context) (string, error) {
 			// One part that fails must not keep the others from running.
 			_, err := clicks.PruneSalts(ctx, s.Links.DB, s.Links.Clock.Now())
-			for _, prune := range []func(context.Context) (int64, error){s.Links.Feed.Prune, s.Blocks.Prune, s.Captcha.Prune, s.Abuse.Prune} {
+			for _, prune := range []func(context.Context) (int64, error){
+				s.Links.Feed.Prune, s.Blocks.Prune, s.Captcha.Prune, s.Abuse.Prune, s.Accounts.PruneTickets, s.Workspaces.Prune, s.Mail.Prune,
+			} {
 				_, pruneErr := prune(ctx)
 				err = errors.Join(err, pruneErr)
 			}

@@ -9,20 +9,26 @@ import (
 	"shorthop/models/blocklist"
 	"shorthop/models/campaigns"
 	"shorthop/models/captcha"
+	"shorthop/models/domains"
 	"shorthop/models/links"
+	"shorthop/models/mail"
 	"shorthop/models/qr"
 	"shorthop/models/stats"
+	"shorthop/models/workspaces"
 )
 
 // Services holds every feature's operations.
 type Services struct {
-	Abuse     *abuse.Service
-	Captcha   *captcha.Service
-	Accounts  *accounts.Service
-	Audit     *audit.Log
-	Blocks    *blocklist.Service
-	Campaigns *campaigns.Service
-	Links     *links.Service
-	QR        *qr.Service
-	Stats     *stats.Service
+	Abuse      *abuse.Service
+	Captcha    *captcha.Service
+	Accounts   *accounts.Service
+	Audit      *audit.Log
+	Blocks     *blocklist.Service
+	Campaigns  *campaigns.Service
+	Domains    *domains.Service
+	Links      *links.Service
+	Mail       *mail.Outbox
+	QR         *qr.Service
+	Stats      *stats.Service
+	Workspaces *workspaces.Service
 }

@@ -17,7 +17,14 @@ func (p Parts) settings(c *fiber.Ctx, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return respond.HTML(c, adminview.Settings(adminview.SettingsPage{Form: form, Policy: p.Blocks.Policy(), SignUpOpen: open, Captcha: p.Captcha.On}))
+	twoStep, err := p.Accounts.TwoStepRequired(c.UserContext())
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.Settings(adminview.SettingsPage{
+		TwoStep: twoStep, Mail: p.Mail.Server.Host, SignOn: p.Accounts.SignOn.Issuer,
+		Form: form, Policy: p.Blocks.Policy(), SignUpOpen: open, Captcha: p.Captcha.On,
+	}))
 }
 
 func (p Parts) setPolicy(c *fiber.Ctx) error {
@@ -43,4 +50,11 @@ func (p Parts) setSignUp(c *fiber.Ctx) error {
 		message = "Sign-up is open to anyone."
 	}
 	return session.Done(c, paths.AdminSettings, ui.Toast{Message: message})
+}
+
+func (p Parts) requireTwoStep(c *fiber.Ctx) error {
+	if err := p.Accounts.RequireTwoStep(c.UserContext(), request.Actor(c), c.FormValue("required") == "true"); err != nil {
+		return err
+	}
+	return session.Done(c, paths.AdminSettings, ui.Toast{Message: "Settings saved."})
 }

@@ -28,3 +28,47 @@ func (p Parts) addUser(c *fiber.Ctx) error {
 	}
 	return session.Done(c, paths.AdminUsers, ui.Toast{Message: "Added " + user.Email + "."})
 }
+
+func (p Parts) user(c *fiber.Ctx, form ui.Form) error { return p.userWith(c, form, "") }
+
+func (p Parts) userWith(c *fiber.Ctx, form ui.Form, resetLink string) error {
+	user, all, err := p.Accounts.Profile(c.UserContext(), request.Actor(c), request.ID(c))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.User(form, user, all, resetLink))
+}
+
+func (p Parts) userDone(c *fiber.Ctx, err error, message string) error {
+	if err != nil {
+		return respond.Retry(c, err, p.user)
+	}
+	if request.ID(c) == request.Actor(c).UserID {
+		return session.Done(c, paths.Home, ui.Toast{Message: message}) // they may be no admin now
+	}
+	return session.Done(c, paths.Item(paths.AdminUsers, request.ID(c)), ui.Toast{Message: message})
+}
+
+func (p Parts) setAdmin(c *fiber.Ctx) error {
+	return p.userDone(c, p.Accounts.SetAdmin(c.UserContext(), request.Actor(c), request.ID(c), c.FormValue("admin") == "true"), "Rights changed.")
+}
+
+func (p Parts) resetTwoStep(c *fiber.Ctx) error {
+	return p.userDone(c, p.Accounts.ResetTwoStep(c.UserContext(), request.Actor(c), request.ID(c)), "Two-step sign-in is off for that account.")
+}
+
+func (p Parts) resetLink(c *fiber.Ctx) error {
+	link, err := p.Accounts.ResetLink(c.UserContext(), request.Actor(c), request.ID(c))
+	if err != nil {
+		return err
+	}
+	c.Set("HX-Replace-Url", "false")
+	return p.userWith(c, ui.Form{}, link)
+}
+
+func (p Parts) deleteUser(c *fiber.Ctx) error {
+	if err := p.Accounts.DeleteAny(c.UserContext(), request.Actor(c), request.ID(c), c.FormValue("confirm")); err != nil {
+		return respond.Retry(c, err, p.user)
+	}
+	return session.Done(c, paths.AdminUsers, ui.Toast{Message: "Account deleted."})
+}

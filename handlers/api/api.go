@@ -51,6 +51,8 @@ func Register(app *fiber.App, p Parts) {
 		return errors.Join(err, c.Type("json").Send(content))
 	})
 
+	app.Get(prefix+"/domains/ask", p.ask)
+
 	app.Use(prefix+"/", p.authenticate)
 	api := humafiber.New(app, config)
 	p.registerLinks(api)
@@ -58,6 +60,7 @@ func Register(app *fiber.App, p Parts) {
 	p.registerHistory(api)
 	p.registerImages(api)
 	p.registerCampaigns(api)
+	p.registerDomains(api)
 	p.registerStats(api)
 	p.registerBlocks(api)
 	p.registerAbuse(api)
@@ -76,6 +79,12 @@ func (p Parts) authenticate(c *fiber.Ctx) error {
 	actor, err := p.Accounts.ActorForKey(c.UserContext(), strings.TrimSpace(key))
 	if err != nil {
 		return err
+	}
+	// Each operation checks too. This refuses a read-only key before its input is looked at.
+	if reads := c.Method() == fiber.MethodGet || c.Method() == fiber.MethodHead; !reads && !actor.Admin {
+		if err := actor.RequireEditor(); err != nil {
+			return err
+		}
 	}
 	request.SetActor(c, actor)
 	c.Set(fiber.HeaderCacheControl, "no-store")

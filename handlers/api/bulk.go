@@ -60,7 +60,7 @@ func (p Parts) readItem(registry huma.Registry, i item) links.Draft {
 	if err := json.Unmarshal(i.raw, &link); err != nil {
 		return links.Draft{Unreadable: fault.At("", "invalid_request", "The item cannot be read: %v", err)}
 	}
-	return p.newDraft(link)
+	return newDraft(link)
 }
 
 // Result is what became of one item. It has a link or an error.

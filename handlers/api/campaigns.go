@@ -29,6 +29,7 @@ func (p Parts) registerCampaigns(api huma.API) {
 type NewCampaign struct {
 	URL      string   `json:"longUrl"`
 	Name     string   `json:"name"`
+	Domain   string   `json:"domain,omitempty" doc:"One of the workspace's verified domains."`
 	Channels []string `json:"channels" doc:"newsletter, linkedin, x, facebook, instagram, tiktok, youtube, whatsapp, telegram, sms, poster or flyer."`
 }
 

@@ -18,6 +18,7 @@ type Link struct {
 	ID             string     `json:"id" doc:"A 64-bit number, as a string."`
 	ShortCode      string     `json:"shortCode"`
 	ShortURL       string     `json:"shortUrl"`
+	Domain         string     `json:"domain" doc:"Its branded domain, or empty for the default one."`
 	LongURL        string     `json:"longUrl" doc:"Empty once the cleanup job has cleared an expired link."`
 	Title          string     `json:"title"`
 	Notes          string     `json:"notes"`
@@ -89,7 +90,7 @@ func linksJSON(all []*links.Link) []Link {
 func linkJSON(link links.Link) Link {
 	o := link.Options
 	return Link{
-		ID: strconv.FormatInt(link.ID, 10), ShortCode: link.Code, ShortURL: link.ShortURL, LongURL: link.URL,
+		ID: strconv.FormatInt(link.ID, 10), ShortCode: link.Code, ShortURL: link.ShortURL, Domain: link.Domain.Name(), LongURL: link.URL,
 		Title: link.Title, Notes: link.Notes, Tags: append([]string{}, link.Tags...), Campaign: link.Campaign,
 		Status: string(link.Status), BlockedReason: link.WhyBlocked(), Paused: link.Paused, Archived: link.Archived, Broken: link.Broken,
 		ForwardQuery: link.ForwardQuery, RedirectStatus: cmp.Or(o.Status, http.StatusFound),
@@ -106,7 +107,7 @@ type LinkFields struct {
 	LongURL        *string             `json:"longUrl,omitempty" doc:"http or https, up to 8,192 bytes. A new link needs it."`
 	UTM            destination.UTM     `json:"utm,omitzero" required:"false" doc:"Set in longUrl, whose other bytes stay."`
 	CustomAlias    *string             `json:"customAlias,omitempty" doc:"3 to 64 of A-Z a-z 0-9 _ -. After a change, the old address keeps working."`
-	Domain         string              `json:"domain,omitempty" doc:"When not the default one."`
+	Domain         string              `json:"domain,omitempty" doc:"One of the workspace's verified domains. A link cannot move to another."`
 	Title          *string             `json:"title,omitempty" doc:"Up to 200 characters."`
 	Notes          *string             `json:"notes,omitempty" doc:"Up to 2,000 characters."`
 	Tags           *[]string           `json:"tags,omitempty" doc:"Up to 20. They are lower-cased, and split at commas."`
@@ -132,18 +133,18 @@ type NewLink struct {
 	Reuse *bool `json:"reuse,omitempty" doc:"With no alias and no options, return the workspace's plain link to the same URL. The default is true."`
 }
 
-func (p Parts) newDraft(n NewLink) links.Draft {
-	draft := p.draft(n.LinkFields)
+func newDraft(n NewLink) links.Draft {
+	draft := draftOf(n.LinkFields)
 	draft.Another = n.Reuse != nil && !*n.Reuse
 	return draft
 }
 
-func (p Parts) draft(f LinkFields) links.Draft {
+func draftOf(f LinkFields) links.Draft {
 	draft := links.Draft{
 		URL: f.LongURL, UTM: f.UTM, Alias: f.CustomAlias, Title: f.Title, Notes: f.Notes, Tags: f.Tags, Campaign: f.Campaign,
 		ForwardQuery: f.ForwardQuery, Paused: f.Paused, Archived: f.Archived, Status: f.RedirectStatus,
 		StartsAt: f.StartsAt.orZero(), Fallback: f.ExpiredURL.orZero(), Password: f.Password.orZero(), MaxClicks: f.MaxClicks.orZero(),
-		PreviewTitle: f.Preview.Title, PreviewDescription: f.Preview.Description, Unreadable: p.checkDomain(f.Domain),
+		PreviewTitle: f.Preview.Title, PreviewDescription: f.Preview.Description, Domain: f.Domain,
 	}
 	if f.Rules != nil {
 		draft.Rules = new(mapped(*f.Rules, func(r Rule) routing.Rule { return routing.Rule{When: r.When, Place: routing.Place{URL: r.LongURL}} }))

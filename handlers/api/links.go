@@ -1,10 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -42,18 +42,8 @@ func (p Parts) registerLinks(api huma.API) {
 	route(api, http.MethodGet, "/urls/{shortCode}/try", operation("tryLink", "See where a visitor would be sent"), p.tryLink)
 }
 
-func (p Parts) checkDomain(domain string) error {
-	if _, own, _ := strings.Cut(p.Links.Base.Text, "://"); domain != "" && !strings.EqualFold(domain, own) && !strings.EqualFold(domain, p.Links.Base.Host) {
-		return fault.At("domain", "unknown_domain", "This site has only the domain %s.", own)
-	}
-	return nil
-}
-
 func (p Parts) findAny(ctx context.Context, actor access.Actor, at LinkPath) (links.Link, error) {
-	if err := p.checkDomain(at.Domain); err != nil {
-		return links.Link{}, err
-	}
-	return p.Links.ByCode(ctx, actor, at.ShortCode)
+	return p.Links.ByCode(ctx, actor, at.Domain, at.ShortCode)
 }
 
 // find treats a deleted link as missing, as callers expect after a DELETE.
@@ -80,10 +70,8 @@ type createOutput struct {
 }
 
 func (p Parts) createLink(ctx context.Context, actor access.Actor, in *createInput) (*createOutput, error) {
-	if err := p.checkDomain(in.Domain); err != nil {
-		return nil, err
-	}
-	link, reused, err := p.Links.Create(ctx, actor, p.newDraft(in.Body))
+	in.Body.Domain = cmp.Or(in.Body.Domain, in.Domain)
+	link, reused, err := p.Links.Create(ctx, actor, newDraft(in.Body))
 	if reused {
 		return &createOutput{http.StatusOK, linkJSON(link)}, err
 	}
@@ -126,7 +114,7 @@ func (p Parts) editLink(ctx context.Context, actor access.Actor, in *editInput) 
 	if err != nil {
 		return nil, err
 	}
-	return linkReply(p.Links.Edit(ctx, actor, link.ID, p.draft(in.Body)))
+	return linkReply(p.Links.Edit(ctx, actor, link.ID, draftOf(in.Body)))
 }
 
 func (p Parts) deleteLink(ctx context.Context, actor access.Actor, in *LinkPath) (*struct{}, error) {

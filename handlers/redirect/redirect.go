@@ -56,14 +56,18 @@ func New(resolver *resolve.Resolver, clients *request.Clients, monitor *monitor.
 func (h *Handler) Serve(c *fiber.Ctx) error {
 	uri, header := c.Request().URI(), &c.Request().Header
 	path := strings.TrimPrefix(utils.UnsafeString(uri.PathOriginal()), "/")
+	domain := h.resolver.Links.Domains.At(utils.UnsafeString(uri.Host()))
 	if first, _, _ := strings.Cut(path, "/"); path == "" || codes.IsReserved(first) {
+		if domain != nil {
+			return h.serveDomain(c, domain, path)
+		}
 		return c.Next()
 	}
 	started := time.Now()
 	if decoded, err := url.PathUnescape(path); err == nil {
 		path = decoded
 	}
-	visit := resolve.Visit{Path: path, Query: utils.UnsafeString(uri.QueryString()), Head: header.IsHead(), Visitor: h.visitor(c)}
+	visit := resolve.Visit{Domain: domain, Path: path, Query: utils.UnsafeString(uri.QueryString()), Head: header.IsHead(), Visitor: h.visitor(c)}
 	if length := header.ContentLength(); length > 0 || length == -1 {
 		c.Context().SetConnectionClose() // its body may stay unread
 	}
@@ -87,6 +91,10 @@ func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) error {
 		}
 		return h.refuse(c, away)
 	}
+	return h.send(c, answer, visit.Referrer)
+}
+
+func (h *Handler) send(c *fiber.Ctx, answer resolve.Answer, referrer string) error {
 	switch answer.Verdict {
 	case resolve.Redirect:
 		header := &c.Response().Header
@@ -98,7 +106,7 @@ func (h *Handler) answer(c *fiber.Ctx, visit *resolve.Visit) error {
 	case resolve.NotAllowed:
 		return notAllowed(c)
 	case resolve.Gate, resolve.Card, resolve.Inspection:
-		return showPage(c, answer, visit.Referrer)
+		return showPage(c, answer, referrer)
 	default:
 		return h.refuse(c, answer)
 	}

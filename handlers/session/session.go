@@ -5,7 +5,6 @@ package session
 import (
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gorilla/sessions"
@@ -13,9 +12,9 @@ import (
 	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
 	"shorthop/internal/clock"
+	"shorthop/models"
 	"shorthop/models/access"
 	"shorthop/models/accounts"
-	"shorthop/models/fault"
 	"shorthop/views/ui"
 )
 
@@ -28,9 +27,9 @@ const (
 type localKey struct{}
 
 // Middleware loads the session of every request to the app.
-func Middleware(users *accounts.Service, clock *clock.Clock, baseURL string, secure bool) fiber.Handler {
+func Middleware(services models.Services, clock *clock.Clock, baseURL string, secure bool) fiber.Handler {
 	// The path keeps the cookie off short links.
-	cookies := &store{accounts: users, options: sessions.Options{
+	cookies := &store{accounts: services.Accounts, options: sessions.Options{
 		Path: "/app", MaxAge: int(accounts.SessionLifetime.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode,
 	}}
 	return func(c *fiber.Ctx) error {
@@ -41,7 +40,13 @@ func Middleware(users *accounts.Service, clock *clock.Clock, baseURL string, sec
 		c.Locals(localKey{}, session)
 		actor, _ := session.Values[actorKey].(access.Actor)
 		request.SetActor(c, actor)
-		frame := ui.Frame{Actor: actor, CSRF: csrfToken(session.ID), Path: c.Path(), BaseURL: baseURL, Now: clock.Now(), Swapped: request.FromHTMX(c)}
+		frame := ui.Frame{Actor: actor, CSRF: csrfToken(session.ID, actor.WorkspaceID), Path: c.Path(), BaseURL: baseURL, Now: clock.Now(), Swapped: request.FromHTMX(c)}
+		frame.Domains = services.Domains.Hosts(actor.WorkspaceID)
+		if actor.SignedIn() && !frame.Swapped { // a swap leaves the switcher as it is
+			if frame.Workspaces, err = services.Workspaces.Mine(c.UserContext(), actor); err != nil {
+				return err
+			}
+		}
 
 		reading := c.Method() == fiber.MethodGet || c.Method() == fiber.MethodHead
 		toast, hasToast := session.Values[toastKey].(json.RawMessage)
@@ -58,23 +63,13 @@ func Middleware(users *accounts.Service, clock *clock.Clock, baseURL string, sec
 				return err
 			}
 		}
-		if !reading && !fromOurPage(c, session.ID) {
-			return fault.New(fault.Forbidden, "stale_form", "This page is out of date, or cookies are off. Reload it and try again.")
+		if !reading {
+			if err := checkForm(c, session.ID, actor); err != nil {
+				return err
+			}
 		}
 		return c.Next()
 	}
-}
-
-// fromOurPage also asks the browser, since a sibling subdomain can plant a cookie whose token it knows.
-func fromOurPage(c *fiber.Ctx, cookie string) bool {
-	site := c.Get("Sec-Fetch-Site")
-	token := c.Query(ui.CSRFField)
-	if !request.IsLarge(c) {
-		token = c.FormValue(ui.CSRFField)
-	} else if !strings.HasPrefix(c.Get(fiber.HeaderContentType), fiber.MIMEMultipartForm) {
-		return false // any other form would be read into memory
-	}
-	return (site == "" || site == "same-origin" || site == "none") && validCSRF(cookie, token)
 }
 
 // asHTTP gives gorilla, which speaks net/http, the little that it reads.
@@ -108,9 +103,17 @@ func current(c *fiber.Ctx) *sessions.Session {
 
 // SignIn replaces the browser's token with a new one for the user.
 func SignIn(c *fiber.Ctx, user accounts.User) error {
-	current(c).Values[signInKey] = user
-	return save(c, current(c))
+	current(c).Values[signInKey] = signIn{user, accounts.Browser{Address: request.Client(c), Agent: c.Get(fiber.HeaderUserAgent)}}
+	err := save(c, current(c))
+	// A page that is sent with the new cookie needs forms to match.
+	frame := ui.FrameOf(c.UserContext())
+	frame.CSRF = csrfToken(Token(c), frame.Actor.WorkspaceID)
+	c.SetUserContext(ui.WithFrame(c.UserContext(), frame))
+	return err
 }
+
+// Token is the browser's secret, signed in or not.
+func Token(c *fiber.Ctx) string { return current(c).ID }
 
 // SignOut revokes the browser's token.
 func SignOut(c *fiber.Ctx) error {

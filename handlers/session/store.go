@@ -14,9 +14,14 @@ import (
 // The keys of a session's Values.
 const (
 	actorKey  = "actor"  // access.Actor, set by the store
-	signInKey = "signIn" // accounts.User: Save starts a new session for them
+	signInKey = "signIn" // signIn: Save starts a new session
 	toastKey  = "toast"  // ui.Toast as JSON, the one value that is kept
 )
+
+type signIn struct {
+	user    accounts.User
+	browser accounts.Browser
+}
 
 // store is a gorilla/sessions store whose cookie is a random token, and whose
 // data is a row keyed by that token's hash. A stranger's token has no row: it
@@ -50,7 +55,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 }
 
 func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.Session) (err error) {
-	user, signingIn := session.Values[signInKey].(accounts.User)
+	arrival, signingIn := session.Values[signInKey].(signIn)
 	ending := session.Options.MaxAge < 0
 	if signingIn || ending {
 		// A token that was planted or seen before the sign-in is worth nothing after it.
@@ -59,7 +64,7 @@ func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.S
 		}
 	}
 	if signingIn {
-		if session.ID, err = s.accounts.StartSession(r.Context(), user); err != nil {
+		if session.ID, err = s.accounts.StartSession(r.Context(), arrival.user, arrival.browser); err != nil {
 			return err
 		}
 		delete(session.Values, signInKey)

@@ -86,7 +86,7 @@ func (p Parts) createMany(c *fiber.Ctx) error {
 	}
 	drafts := make([]links.Draft, len(lines))
 	for i := range lines {
-		drafts[i] = links.Draft{URL: &lines[i], Tags: &[]string{c.FormValue("tags")}}
+		drafts[i] = links.Draft{URL: &lines[i], Domain: c.FormValue("domain"), Tags: &[]string{c.FormValue("tags")}}
 		// One URL with a space in it is fine, but two in a line would become one wrong link.
 		if strings.Contains(lines[i], " http://") || strings.Contains(lines[i], " https://") {
 			drafts[i].Unreadable = fault.At("longUrl", "invalid_url", "This line holds more than a URL. Put each on a line of its own.")
@@ -103,5 +103,5 @@ func (p Parts) createMany(c *fiber.Ctx) error {
 		}
 	}
 	// The refused lines stay in the box, to be mended and sent again.
-	return respond.HTML(c, linkview.Bulk(ui.Form{Values: url.Values{"items": {refused}, "tags": {c.FormValue("tags")}}}, rows))
+	return respond.HTML(c, linkview.Bulk(ui.Form{Values: url.Values{"items": {refused}, "domain": {c.FormValue("domain")}, "tags": {c.FormValue("tags")}}}, rows))
 }

@@ -27,7 +27,7 @@ func (p Parts) createCampaign(c *fiber.Ctx) error {
 	if err := p.Limiter.Check(c); err != nil {
 		return respond.Retry(c, err, p.campaignsPage)
 	}
-	draft := campaigns.Draft{URL: c.FormValue("longUrl"), Name: c.FormValue("name"), Channels: request.Values(c)["channels"]}
+	draft := campaigns.Draft{URL: c.FormValue("longUrl"), Name: c.FormValue("name"), Domain: c.FormValue("domain"), Channels: request.Values(c)["channels"]}
 	name, _, err := p.Campaigns.Create(c.UserContext(), request.Actor(c), draft)
 	if err != nil {
 		return respond.Retry(c, err, p.campaignsPage)
@@ -106,7 +106,7 @@ func (p Parts) removePreset(c *fiber.Ctx) error {
 }
 
 func builderAsTyped(c *fiber.Ctx) string {
-	typed := map[string][]string{"longUrl": {c.FormValue("longUrl")}}
+	typed := map[string][]string{"longUrl": {c.FormValue("longUrl")}, "domain": {c.FormValue("domain")}}
 	campaignview.FillUTM(typed, utmFrom(c))
 	return paths.With(paths.Builder, typed)
 }

@@ -80,7 +80,7 @@ func (p Parts) historyPage(c *fiber.Ctx, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	colleagues, err := p.Accounts.Colleagues(c.UserContext(), request.Actor(c))
+	colleagues, err := p.Workspaces.Members(c.UserContext(), request.Actor(c))
 	if err != nil {
 		return err
 	}

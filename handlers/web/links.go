@@ -25,7 +25,7 @@ func (p Parts) home(c *fiber.Ctx, form ui.Form) error {
 	var tagErr, campaignErr, creatorErr error
 	home.Tags, tagErr = p.Links.LabelNames(ctx, actor, links.Tag)
 	home.Campaigns, campaignErr = p.Links.LabelNames(ctx, actor, links.Campaign)
-	home.Creators, creatorErr = p.Accounts.Colleagues(ctx, actor)
+	home.Creators, creatorErr = p.Workspaces.Members(ctx, actor)
 	if err := errors.Join(tagErr, campaignErr, creatorErr); err != nil {
 		return err
 	}
@@ -67,6 +67,7 @@ func (p Parts) create(c *fiber.Ctx, draft links.Draft, form respond.FormPage) er
 	if err := p.Limiter.Check(c); err != nil {
 		return respond.Retry(c, err, form)
 	}
+	draft.Domain = c.FormValue("domain")
 	link, reused, err := p.Links.Create(c.UserContext(), request.Actor(c), draft)
 	if err != nil {
 		return respond.Retry(c, err, form)
@@ -79,7 +80,7 @@ func (p Parts) checkAlias(c *fiber.Ctx) error {
 	if alias == "" {
 		return respond.HTML(c, linkview.AliasNote(id, "", ""))
 	}
-	err := p.Links.CheckAlias(c.UserContext(), request.Actor(c), id, alias)
+	err := p.Links.CheckAlias(c.UserContext(), request.Actor(c), id, c.Query("domain"), alias)
 	if err != nil && fault.Fields(err) == nil {
 		return err
 	}

@@ -12,46 +12,23 @@ import (
 	"shorthop/views/ui"
 )
 
-// RegisterPublic adds the pages that strangers may see.
-func RegisterPublic(app fiber.Router, p Parts) {
-	app.Get("/set-up", respond.Blank(p.setUpPage))
-	app.Post("/set-up", p.setUp)
-	app.Get("/sign-in", respond.Blank(p.signInPage))
-	app.Post("/sign-in", p.signIn)
-	app.Get("/sign-up", respond.Blank(p.signUpPage))
-	app.Post("/sign-up", p.signUp)
-	app.Post("/sign-out", signOut)
-	app.Get("/captcha", p.challenge)
-	app.Get("/report", respond.Blank(p.reportPage))
-	app.Post("/report", p.report)
-	app.Post("/shorten", p.shortenAnonymously)
-	app.Get("/", p.welcome)
+// enter signs a user in, or asks for their second step first.
+func (p Parts) enter(c *fiber.Ctx, user accounts.User, next string) error {
+	if !user.TwoStep {
+		return arrive(c, user, next)
+	}
+	token, err := p.Accounts.BeginSecondStep(c.UserContext(), user)
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, accountview.SecondStep(ui.Form{}, token, next))
 }
 
-func registration(c *fiber.Ctx) accounts.Registration {
-	return accounts.Registration{Email: c.FormValue("email"), Password: c.FormValue("password"), TimeZone: c.FormValue("timeZone"), Captcha: c.FormValue("altcha")}
-}
-
-func enter(c *fiber.Ctx, user accounts.User) error {
+func arrive(c *fiber.Ctx, user accounts.User, next string) error {
 	if err := session.SignIn(c, user); err != nil {
 		return err
 	}
-	return respond.SeeOther(c, paths.Within(c.FormValue("next"), paths.Home))
-}
-
-func (p Parts) setUpPage(c *fiber.Ctx, form ui.Form) error {
-	if err := p.Accounts.CheckSetUpToken(c.UserContext(), c.FormValue("token")); err != nil {
-		return err
-	}
-	return respond.HTML(c, accountview.SetUp(form, c.FormValue("token")))
-}
-
-func (p Parts) setUp(c *fiber.Ctx) error {
-	user, err := p.Accounts.SetUp(c.UserContext(), c.FormValue("token"), registration(c))
-	if err != nil {
-		return respond.Retry(c, err, p.setUpPage)
-	}
-	return enter(c, user)
+	return respond.SeeOther(c, paths.Within(next, paths.Home))
 }
 
 func (p Parts) signInPage(c *fiber.Ctx, form ui.Form) error {
@@ -67,7 +44,9 @@ func (p Parts) signInPage(c *fiber.Ctx, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return respond.HTML(c, accountview.SignIn(form, c.FormValue("next"), open))
+	return respond.HTML(c, accountview.SignIn(form, accountview.Ways{
+		Next: c.FormValue("next"), SignUp: open, Mail: p.Mail.On(), SignOn: p.Accounts.SignOn.Issuer != "", WasReset: c.Query("reset") != "",
+	}))
 }
 
 func (p Parts) signIn(c *fiber.Ctx) error {
@@ -76,27 +55,65 @@ func (p Parts) signIn(c *fiber.Ctx) error {
 	if err != nil {
 		return respond.Retry(c, err, p.signInPage)
 	}
-	return enter(c, user)
+	return p.enter(c, user, c.FormValue("next"))
 }
 
-func (p Parts) signUpPage(c *fiber.Ctx, form ui.Form) error {
-	if err := p.Accounts.CheckSignUpOpen(c.UserContext()); err != nil {
+func (p Parts) secondStep(c *fiber.Ctx) error {
+	user, err := p.Accounts.SecondStep(c.UserContext(), request.Client(c), c.FormValue("token"), c.FormValue("code"))
+	if err != nil {
+		return respond.Retry(c, err, func(c *fiber.Ctx, form ui.Form) error {
+			return respond.HTML(c, accountview.SecondStep(form, c.FormValue("token"), c.FormValue("next")))
+		})
+	}
+	return arrive(c, user, c.FormValue("next"))
+}
+
+func (p Parts) beginSignOn(c *fiber.Ctx) error {
+	if err := p.Limiter.Check(c); err != nil {
 		return err
 	}
-	return respond.HTML(c, accountview.SignUp(form, p.Captcha.On))
+	page, err := p.Accounts.BeginSignOn(c.UserContext(), session.Token(c), c.Query("next"))
+	if err != nil {
+		return err
+	}
+	return respond.SeeOther(c, page)
 }
 
-func (p Parts) signUp(c *fiber.Ctx) error {
-	user, err := p.Accounts.SignUp(c.UserContext(), request.Client(c), registration(c))
+func (p Parts) finishSignOn(c *fiber.Ctx) error {
+	user, next, err := p.Accounts.FinishSignOn(c.UserContext(), request.Client(c), session.Token(c), c.Query("state"), c.Query("code"))
 	if err != nil {
-		return respond.Retry(c, err, p.signUpPage)
+		return err
 	}
-	return enter(c, user)
+	return p.enter(c, user, next)
+}
+
+func forgotPage(c *fiber.Ctx, form ui.Form) error { return respond.HTML(c, accountview.Forgot(form)) }
+
+func (p Parts) requestReset(c *fiber.Ctx) error {
+	if err := p.Accounts.RequestReset(c.UserContext(), request.Client(c), c.FormValue("email")); err != nil {
+		return respond.Retry(c, err, forgotPage)
+	}
+	return respond.HTML(c, accountview.Mailed("If that address has an account, a link is on its way. It works for an hour."))
+}
+
+func (p Parts) resetPage(c *fiber.Ctx, form ui.Form) error {
+	user, err := p.Accounts.CheckReset(c.UserContext(), c.FormValue("token"))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, accountview.Reset(form, c.FormValue("token"), user.Email))
+}
+
+func (p Parts) reset(c *fiber.Ctx) error {
+	if err := p.Accounts.Reset(c.UserContext(), c.FormValue("token"), c.FormValue("newPassword")); err != nil {
+		return respond.Retry(c, err, p.resetPage)
+	}
+	return respond.SeeOther(c, paths.SignIn+"?reset=1")
 }
 
 func signOut(c *fiber.Ctx) error {
 	if err := session.SignOut(c); err != nil {
 		return err
 	}
-	return respond.Leave(c, paths.SignIn)
+	return respond.Leave(c, paths.Within(c.FormValue("next"), paths.SignIn))
 }

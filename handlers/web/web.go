@@ -17,18 +17,53 @@ type Parts struct {
 	Limiter request.Limiter
 }
 
+// RegisterPublic adds the pages that strangers may see.
+func RegisterPublic(app fiber.Router, p Parts) {
+	app.Get("/set-up", respond.Blank(p.setUpPage))
+	app.Post("/set-up", p.setUp)
+	app.Get("/sign-in", respond.Blank(p.signInPage))
+	app.Post("/sign-in", p.signIn)
+	app.Post("/second-step", p.secondStep)
+	app.Get("/sign-on", p.beginSignOn)
+	app.Get("/sign-on/return", p.finishSignOn)
+	app.Get("/sign-up", respond.Blank(p.signUpPage))
+	app.Post("/sign-up", p.signUp)
+	app.Get("/confirm", respond.Blank(p.confirmPage))
+	app.Post("/confirm", p.confirm)
+	app.Get("/invitation", respond.Blank(p.invitationPage))
+	app.Post("/invitation", p.acceptInvitation)
+	app.Get("/forgot", respond.Blank(forgotPage))
+	app.Post("/forgot", p.requestReset)
+	app.Get("/reset", respond.Blank(p.resetPage))
+	app.Post("/reset", p.reset)
+	app.Post("/sign-out", signOut)
+	app.Get("/captcha", p.challenge)
+	app.Get("/report", respond.Blank(p.reportPage))
+	app.Post("/report", p.report)
+	app.Post("/shorten", p.shortenAnonymously)
+	app.Get("/", p.welcome)
+}
+
+// forEditors spares viewers a form that they could not save.
+func forEditors(c *fiber.Ctx) error {
+	if err := request.Actor(c).RequireEditor(); err != nil {
+		return err
+	}
+	return c.Next()
+}
+
 // Register adds the pages that need a signed-in user.
 func Register(app fiber.Router, p Parts) {
 	app.Get("/", respond.Blank(p.home))
 	app.Post("/links", p.createLink)
 	app.Get("/alias", p.checkAlias)
 	app.Get("/links/:id", p.linkStats)
-	app.Get("/links/:id/edit", respond.Blank(p.editPage))
-	app.Post("/links/:id/edit", p.editLink)
-	app.Get("/links/:id/targeting", respond.Blank(p.targetingPage))
-	app.Post("/links/:id/targeting", p.saveTargeting)
-	app.Get("/links/:id/preview", respond.Blank(p.previewPage))
-	app.Post("/links/:id/preview", p.savePreview)
+	app.Get("/links/:id/edit", forEditors, respond.Blank(p.editPage))
+	app.Post("/links/:id/edit", forEditors, p.editLink)
+	app.Get("/links/:id/targeting", forEditors, respond.Blank(p.targetingPage))
+	app.Post("/links/:id/targeting", forEditors, p.saveTargeting)
+	app.Get("/links/:id/preview", forEditors, respond.Blank(p.previewPage))
+	app.Post("/links/:id/preview", forEditors, p.savePreview)
 	app.Get("/links/:id/qr", respond.Blank(p.qrPage))
 	app.Post("/links/:id/qr", p.saveQRStyle)
 	app.Get("/links/:id/qr-image", p.qrImage)
@@ -36,8 +71,8 @@ func Register(app fiber.Router, p Parts) {
 	app.Post("/links/:id/revert", p.revertLink)
 	app.Post("/links/:id/duplicate", p.duplicateLink)
 	app.Post("/act", p.act)
-	app.Get("/bulk", respond.Blank(bulkPage))
-	app.Post("/bulk", p.createMany)
+	app.Get("/bulk", forEditors, respond.Blank(bulkPage))
+	app.Post("/bulk", forEditors, p.createMany)
 
 	app.Get("/analytics", p.analytics)
 	app.Get("/analytics/suggestions", p.suggestLinks)
@@ -51,8 +86,8 @@ func Register(app fiber.Router, p Parts) {
 	app.Post("/campaigns", p.createCampaign)
 	app.Get("/campaign", p.campaignPage)
 	app.Get("/campaign/kit", p.campaignKit)
-	app.Get("/builder", respond.Blank(p.builderPage))
-	app.Post("/builder", p.createWithUTM)
+	app.Get("/builder", forEditors, respond.Blank(p.builderPage))
+	app.Post("/builder", forEditors, p.createWithUTM)
 	app.Post("/presets", p.savePreset)
 	app.Post("/presets/:id/remove", p.removePreset)
 
@@ -60,6 +95,32 @@ func Register(app fiber.Router, p Parts) {
 	app.Post("/settings/time-zone", p.setTimeZone)
 	app.Post("/settings/password", p.changePassword)
 	app.Post("/settings/sign-out-everywhere", p.signOutEverywhere)
+	app.Post("/settings/devices/:id/sign-out", p.signOutDevice)
+	app.Get("/settings/two-step", respond.Blank(p.enrolPage))
+	app.Post("/settings/two-step", p.enableTwoStep)
+	app.Post("/settings/two-step/renew", p.renewRecoveryCodes)
+	app.Post("/settings/two-step/off", p.disableTwoStep)
+	app.Get("/settings/delete", respond.Blank(p.deleteAccountPage))
+	app.Post("/settings/delete", p.deleteAccount)
+	app.Get("/settings/keys", respond.Blank(p.keysPage))
 	app.Post("/settings/keys", p.addKey)
 	app.Post("/settings/keys/:id/revoke", p.revokeKey)
+
+	app.Get("/settings/workspaces", respond.Blank(newWorkspacePage))
+	app.Post("/settings/workspaces", p.createWorkspace)
+	app.Post("/settings/workspaces/switch", p.switchWorkspace)
+	app.Get("/settings/workspace", respond.Blank(p.teamPage))
+	app.Post("/settings/workspace/name", p.renameWorkspace)
+	app.Post("/settings/workspace/delete", p.deleteWorkspace)
+	app.Post("/settings/invitations", p.invite)
+	app.Post("/settings/invitations/:id/withdraw", p.withdrawInvitation)
+	app.Post("/settings/members/:id/role", p.setRole)
+	app.Post("/settings/members/:id/hand-over", p.handOver)
+	app.Post("/settings/members/:id/remove", p.removeMember)
+	app.Get("/settings/domains", respond.Blank(p.domainsPage))
+	app.Post("/settings/domains", p.addDomain)
+	app.Get("/settings/domains/:id", respond.Blank(p.domainPage))
+	app.Post("/settings/domains/:id", p.configureDomain)
+	app.Post("/settings/domains/:id/verify", p.verifyDomain)
+	app.Post("/settings/domains/:id/remove", p.removeDomain)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"os"
 	"sync/atomic"
@@ -24,14 +25,17 @@ import (
 	"shorthop/models/captcha"
 	"shorthop/models/changes"
 	"shorthop/models/codes"
+	"shorthop/models/domains"
 	"shorthop/models/ids"
 	"shorthop/models/links"
+	"shorthop/models/mail"
 	"shorthop/models/password"
 	"shorthop/models/picture"
 	"shorthop/models/qr"
 	"shorthop/models/resolve"
 	"shorthop/models/stats"
 	"shorthop/models/threats"
+	"shorthop/models/workspaces"
 	"shorthop/static"
 )
 
@@ -68,9 +72,15 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Feed = &changes.Feed{DB: db, Clock: now}
 	a.Blocks = blocklist.New(db, now, a.Audit, a.Feed, client, cfg.Proxies)
 	a.Captcha = &captcha.Service{DB: db, Clock: now, Cost: captcha.Cost, On: static.HasScripts() && cfg.SecureContext()}
-	a.Accounts = accounts.New(db, now, a.Audit, a.Blocks, a.Captcha, hasher)
+	a.Mail = &mail.Outbox{DB: db, Clock: now, Server: cfg.Mail}
+	a.Workspaces = workspaces.New(db, now, a.Audit, a.Mail, cfg.Base.Text)
+	a.Accounts = accounts.New(accounts.Parts{
+		DB: db, Clock: now, Audit: a.Audit, Blocks: a.Blocks, Captcha: a.Captcha, Hasher: hasher,
+		Mail: a.Mail, Workspaces: a.Workspaces, BaseURL: cfg.Base.Text, SignOn: cfg.SignOn,
+	})
+	a.Domains = &domains.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base, LookupTXT: net.DefaultResolver.LookupTXT}
 	a.Links = &links.Service{
-		DB: db, Clock: now, IDs: &ids.Generator{DB: db, Clock: now}, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base,
+		DB: db, Clock: now, IDs: &ids.Generator{DB: db, Clock: now}, Feed: a.Feed, Blocks: a.Blocks, Domains: a.Domains, Base: cfg.Base,
 		Threats: threats.New(cfg.Threats, now), Hasher: hasher, Pictures: pictures,
 		RestoreWindow: time.Duration(cfg.RestoreDays) * 24 * time.Hour,
 		NewCode:       codes.Generate,
@@ -79,12 +89,16 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.QR = &qr.Service{DB: db, Pictures: pictures}
 	a.Campaigns = &campaigns.Service{DB: db, Links: a.Links, QR: a.QR}
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
-	a.Feed.Evict, a.Feed.EvictAll, a.Feed.ReloadBlocks = a.Cache.Evict, a.Cache.EvictAll, a.Blocks.Reload
+	a.Feed.Evict, a.Feed.EvictAll = a.Cache.Evict, a.Cache.EvictAll
+	a.Feed.ReloadBlocks, a.Feed.ReloadDomains = a.Blocks.Reload, a.Domains.Reload
 	a.Stats = stats.New(db, now, a.Links)
 	a.Abuse = abuse.New(a.Links, a.Accounts, a.Audit, a.Captcha)
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
-		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links),
+		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links), jobs.Erase(a.Services),
 	}}
+	if a.Mail.On() {
+		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Mail(a.Mail))
+	}
 	if a.Links.Threats.On() {
 		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Threats(a.Services))
 	}

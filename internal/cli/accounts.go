@@ -64,9 +64,49 @@ func (c resetPasswordCommand) Run(in *invocation) error {
 	})
 }
 
-type keyAddCommand struct {
+type resetLinkCommand struct {
 	Email string `arg:""`
-	Name  string `default:"Command line" help:"What the key is called in its user's settings."`
+}
+
+func (c resetLinkCommand) Run(in *invocation) error {
+	return in.withUser(c.Email, func(a *app.App, user accounts.User) error {
+		link, err := a.Accounts.ResetLink(in.ctx, access.Operator(), user.ID)
+		if err == nil {
+			fmt.Fprintln(in.Out, link)
+		}
+		return err
+	})
+}
+
+type resetTwoStepCommand struct {
+	Email string `arg:""`
+}
+
+func (c resetTwoStepCommand) Run(in *invocation) error {
+	return in.withUser(c.Email, func(a *app.App, user accounts.User) error {
+		err := a.Accounts.ResetTwoStep(in.ctx, access.Operator(), user.ID)
+		if err == nil {
+			fmt.Fprintf(in.Out, "Two-step sign-in is off for %s.\n", user.Email)
+		}
+		return err
+	})
+}
+
+func (in *invocation) withUser(email string, run func(*app.App, accounts.User) error) error {
+	return in.withApp(func(a *app.App) error {
+		user, err := a.Accounts.ByEmail(in.ctx, access.Operator(), email)
+		if err != nil {
+			return err
+		}
+		return run(a, user)
+	})
+}
+
+type keyAddCommand struct {
+	Email    string `arg:""`
+	Name     string `default:"Command line" help:"What the key is called in its user's settings."`
+	ReadOnly bool   `help:"Let the key change nothing."`
+	Days     int    `help:"Days until the key expires. Default: never."`
 }
 
 func (c keyAddCommand) Run(in *invocation) error {
@@ -75,7 +115,7 @@ func (c keyAddCommand) Run(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		key, err := a.Accounts.AddKey(in.ctx, user, c.Name)
+		key, err := a.Accounts.AddKey(in.ctx, user, accounts.KeyDraft{Name: c.Name, ReadOnly: c.ReadOnly, Days: c.Days})
 		if err == nil {
 			fmt.Fprintln(in.Out, key)
 		}

@@ -27,6 +27,8 @@ type commands struct {
 	User  struct {
 		Add           userAddCommand       `cmd:"" help:"Make an account."`
 		ResetPassword resetPasswordCommand `cmd:"" help:"Set a password, and sign its user out everywhere."`
+		ResetLink     resetLinkCommand     `cmd:"" help:"Print a link with which a user sets a new password."`
+		ResetTwoStep  resetTwoStepCommand  `cmd:"" help:"Turn off two-step sign-in for a user who has lost their codes."`
 	} `cmd:"" help:"Manage accounts."`
 	Key struct {
 		Add keyAddCommand `cmd:"" help:"Make an API key with a user's rights, and print it."`

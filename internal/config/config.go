@@ -13,34 +13,42 @@ import (
 
 	"shorthop/internal/database"
 	"shorthop/internal/visitor"
+	"shorthop/models/accounts"
 	"shorthop/models/clicks"
 	"shorthop/models/destination"
+	"shorthop/models/mail"
 	"shorthop/models/threats"
 )
 
 // Flags are the settings as typed. Each is also SHORTHOP_<FLAG>. Those with a
 // value are text, so that Check, and not the parser, reports every wrong one together.
 type Flags struct {
-	Listen          string `default:"127.0.0.1:8080" help:"Address to serve on."`
-	BaseURL         string `placeholder:"URL" help:"Public address of the site. Default: http:// and the listen address."`
-	DataDir         string `default:"./data" help:"Folder for the SQLite file and the click spool."`
-	DatabaseURL     string `placeholder:"URL" help:"mysql://user:pass@host:3306/db, or a Go MySQL DSN. Default: SQLite. Also read from the file named by SHORTHOP_DATABASE_URL_FILE."`
-	TrustedProxies  string `placeholder:"LIST" help:"Comma-separated addresses or CIDR ranges whose X-Forwarded-For is believed."`
-	RateLimit       string `default:"100" help:"Creations or API calls a minute per client. 0 turns it off."`
-	GeoipFile       string `placeholder:"FILE" help:"A DB-IP or MaxMind .mmdb file to use in place of the built-in countries."`
-	LogAddresses    string `default:"truncated" help:"How much of a visitor's address the click log keeps: truncated, full or none."`
-	RestoreDays     string `default:"90" help:"Days for which an expired or deleted link can be restored."`
-	CacheMB         string `name:"cache-mb" default:"64" help:"Memory for cached links, in MB."`
-	SpoolMB         string `name:"spool-mb" default:"4096" help:"Disk for clicks that wait for the database, in MB."`
-	FetchTitles     bool   `help:"Fetch the title of each new link's destination, in the background."`
-	CheckLinks      bool   `help:"Visit every destination once a day, and flag the broken ones."`
-	OutboundAllow   string `placeholder:"LIST" help:"Comma-separated private addresses or CIDR ranges that the server may fetch users' addresses from."`
-	SafeBrowsingKey string `placeholder:"KEY" help:"Turns on Google Safe Browsing, for non-commercial use. Also read from the file named by SHORTHOP_SAFE_BROWSING_KEY_FILE."`
-	WebRiskKey      string `placeholder:"KEY" help:"Turns on Google Web Risk. Also read from the file named by SHORTHOP_WEB_RISK_KEY_FILE."`
-	GoogleAPIURL    string `name:"google-api-url" placeholder:"URL" help:"Stands in for the hosts of those two, such as a gateway or a mock."`
-	MetricsToken    string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
-	LogFormat       string `default:"text" help:"Format of the log on standard error: text or json."`
-	LogLevel        string `default:"info" help:"Least level that is logged: debug, info, warn or error."`
+	Listen           string `default:"127.0.0.1:8080" help:"Address to serve on."`
+	BaseURL          string `placeholder:"URL" help:"Public address of the site. Default: http:// and the listen address."`
+	DataDir          string `default:"./data" help:"Folder for the SQLite file and the click spool."`
+	DatabaseURL      string `placeholder:"URL" help:"mysql://user:pass@host:3306/db, or a Go MySQL DSN. Default: SQLite. Also read from the file named by SHORTHOP_DATABASE_URL_FILE."`
+	TrustedProxies   string `placeholder:"LIST" help:"Comma-separated addresses or CIDR ranges whose X-Forwarded-For is believed."`
+	RateLimit        string `default:"100" help:"Creations or API calls a minute per client. 0 turns it off."`
+	GeoipFile        string `placeholder:"FILE" help:"A DB-IP or MaxMind .mmdb file to use in place of the built-in countries."`
+	LogAddresses     string `default:"truncated" help:"How much of a visitor's address the click log keeps: truncated, full or none."`
+	RestoreDays      string `default:"90" help:"Days for which an expired or deleted link can be restored."`
+	CacheMB          string `name:"cache-mb" default:"64" help:"Memory for cached links, in MB."`
+	SpoolMB          string `name:"spool-mb" default:"4096" help:"Disk for clicks that wait for the database, in MB."`
+	FetchTitles      bool   `help:"Fetch the title of each new link's destination, in the background."`
+	CheckLinks       bool   `help:"Visit every destination once a day, and flag the broken ones."`
+	OutboundAllow    string `placeholder:"LIST" help:"Comma-separated private addresses or CIDR ranges that the server may fetch users' addresses from."`
+	SafeBrowsingKey  string `placeholder:"KEY" help:"Turns on Google Safe Browsing, for non-commercial use. Also read from the file named by SHORTHOP_SAFE_BROWSING_KEY_FILE."`
+	WebRiskKey       string `placeholder:"KEY" help:"Turns on Google Web Risk. Also read from the file named by SHORTHOP_WEB_RISK_KEY_FILE."`
+	GoogleAPIURL     string `name:"google-api-url" placeholder:"URL" help:"Stands in for the hosts of those two, such as a gateway or a mock."`
+	SMTPURL          string `name:"smtp-url" placeholder:"URL" help:"Turns on mail: smtp://user:pass@host:587 or smtps://…. Also read from the file named by SHORTHOP_SMTP_URL_FILE."`
+	MailFrom         string `placeholder:"ADDRESS" help:"The sender of that mail."`
+	OIDCIssuer       string `name:"oidc-issuer" placeholder:"URL" help:"Turns on single sign-on through this OpenID Connect provider."`
+	OIDCClientID     string `name:"oidc-client-id" placeholder:"ID" help:"Shorthop's client id there."`
+	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret. Also read from the file named by SHORTHOP_OIDC_CLIENT_SECRET_FILE."`
+	OIDCSignUp       bool   `name:"oidc-sign-up" help:"Give an account to anyone whom the provider vouches for."`
+	MetricsToken     string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
+	LogFormat        string `default:"text" help:"Format of the log on standard error: text or json."`
+	LogLevel         string `default:"info" help:"Least level that is logged: debug, info, warn or error."`
 }
 
 // Config is the settings, checked.
@@ -60,6 +68,8 @@ type Config struct {
 	CheckLinks    bool
 	OutboundAllow visitor.Proxies
 	Threats       threats.Settings
+	Mail          mail.Server
+	SignOn        accounts.SignOnSettings
 	MetricsToken  string
 	LogJSON       bool
 	LogLevel      slog.Level
@@ -70,8 +80,7 @@ func (c Config) Secure() bool { return strings.HasPrefix(c.Base.Text, "https://"
 
 // SecureContext reports whether browsers give the site's pages their cryptography.
 func (c Config) SecureContext() bool {
-	address, _ := netip.ParseAddr(c.Base.Host) // a name gives one that is no loopback
-	return c.Secure() || address.IsLoopback() || strings.HasSuffix("."+c.Base.Host, ".localhost")
+	return c.Secure() || isLoopback(c.Base.Host)
 }
 
 // checker gathers what is wrong, by flag.
@@ -158,6 +167,7 @@ func (f Flags) Check() (Config, error) {
 		config.Threats.URL = google.Text
 		check.note("google-api-url", err)
 	}
+	config.Mail, config.SignOn = check.mail(f), check.signOn(f)
 	if config.DatabaseURL != "" {
 		_, err = database.ParseMySQL(config.DatabaseURL)
 		check.note("database-url", err)

@@ -136,3 +136,10 @@ func Each(query *gorm.DB, fields []any, visit func() error) error {
 	}
 	return rows.Err()
 }
+
+// Exists reports whether query finds a row.
+func Exists(query *gorm.DB) (bool, error) {
+	var found int
+	err := query.Select("1").Limit(1).Scan(&found).Error
+	return found == 1, err
+}

@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -73,6 +74,7 @@ func (c *Client) Do(method, path string, body io.Reader, headers ...string) *Rep
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	response, err := c.HTTP.Do(request)
 	Must(t, err)
 	defer response.Body.Close()

@@ -111,8 +111,20 @@ func (s *Site) newUser(admin bool) *Client {
 	client := s.Stranger()
 	client.Actor, err = s.Accounts.ActAs(ctx, access.Operator(), email)
 	Must(s.t, err)
-	client.Key, err = s.Accounts.AddKey(ctx, client.Actor, "test")
+	client.Key, err = s.Accounts.AddKey(ctx, client.Actor, accounts.KeyDraft{Name: "test"})
 	Must(s.t, err)
+	return client
+}
+
+// Member makes an account that works in owner's workspace.
+func (s *Site) Member(owner *Client, role access.Role) *Client {
+	s.t.Helper()
+	client := s.User()
+	workspaceID, userID := owner.Actor.WorkspaceID, client.Actor.UserID
+	s.Exec("INSERT INTO members (workspace_id, user_id, role) VALUES (?, ?, ?)", workspaceID, userID, role)
+	s.Exec("UPDATE users SET workspace_id = ? WHERE id = ?", workspaceID, userID)
+	s.Exec("UPDATE api_keys SET workspace_id = ? WHERE user_id = ?", workspaceID, userID)
+	client.Actor.WorkspaceID, client.Actor.Role = workspaceID, role
 	return client
 }
 

@@ -62,13 +62,14 @@ func (a *Agents) Classify(header string) Agent {
 	agent, found := a.known.GetIfPresent(header)
 	if !found {
 		header = strings.Clone(header)
-		agent = classify(header)
+		agent = Classify(header)
 		a.known.Set(header, agent)
 	}
 	return agent
 }
 
-func classify(header string) Agent {
+// Classify reads one header, without the cache.
+func Classify(header string) Agent {
 	lower := strings.ToLower(strings.TrimSpace(header))
 	switch app := appOf(lower, previewFetchers); {
 	case lower == "":

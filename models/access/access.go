@@ -18,16 +18,29 @@ const (
 	Owner  Role = "owner"
 )
 
+// Roles lists them, the weakest first.
+func Roles() []Role { return []Role{Viewer, Editor, Owner} }
+
+// WithArticle is the role as a sentence names it.
+func (r Role) WithArticle() string {
+	if r == Viewer {
+		return "a viewer"
+	}
+	return "an " + string(r)
+}
+
 // Actor is who an operation runs for. The zero value is a stranger.
 type Actor struct {
-	UserID      int64
-	Email       string
-	Admin       bool
-	WorkspaceID int64
-	Role        Role
-	Sample      bool // the workspace holds generated sample data
-	Zone        *time.Location
-	Client      netip.Addr // where the request came from; not valid outside one
+	UserID       int64
+	Email        string
+	Admin        bool
+	NeedsTwoStep bool // would be an admin, with two-step sign-in on
+	WorkspaceID  int64
+	Workspace    string // its name
+	Role         Role
+	Sample       bool // the workspace holds generated sample data
+	Zone         *time.Location
+	Client       netip.Addr // where the request came from; not valid outside one
 }
 
 // Operator is whoever runs a command on the server. Holding the database's
@@ -59,6 +72,14 @@ func (a Actor) RequireEditor() error {
 	return fault.New(fault.Forbidden, "forbidden", "You can only read this workspace.")
 }
 
+// RequireOwner refuses anyone who may not manage the workspace.
+func (a Actor) RequireOwner() error {
+	if err := a.RequireMember(); err != nil || a.Role == Owner {
+		return err
+	}
+	return fault.New(fault.Forbidden, "forbidden", "Only an owner of this workspace can do this.")
+}
+
 // RequireAdmin refuses anyone who does not administer the instance.
 func (a Actor) RequireAdmin() error {
 	if a.Admin {
@@ -66,6 +87,9 @@ func (a Actor) RequireAdmin() error {
 	}
 	if err := a.RequireMember(); err != nil {
 		return err
+	}
+	if a.NeedsTwoStep {
+		return fault.New(fault.Forbidden, "two_step_required", "Admins of this site must use two-step sign-in. Turn it on in your settings.")
 	}
 	return fault.New(fault.Forbidden, "forbidden", "Only an admin can do this.")
 }

@@ -1,13 +1,12 @@
 // Package accounts holds users and the ways they prove who they are.
 //
-// Emails are stored lower-cased. Passwords, session tokens and API keys are
-// stored only as hashes. The package alone writes users, sessions and api_keys.
+// Emails are stored lower-cased. Passwords, session tokens, API keys, mailed
+// links and recovery codes are stored only as hashes. The instance always has an
+// admin. The package alone writes users, sessions, api_keys and tickets.
 package accounts
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	"gorm.io/gorm"
@@ -15,50 +14,75 @@ import (
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/internal/ratelimit"
-	"shorthop/models/access"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
 	"shorthop/models/captcha"
 	"shorthop/models/fault"
+	"shorthop/models/mail"
 	"shorthop/models/password"
+	"shorthop/models/text"
+	"shorthop/models/workspaces"
 )
 
-const signUpsPerHour = 10
+// What a stranger may ask for in an hour.
+const (
+	requestsPerClient = 10 // sign-ups, and resets
+	mailsPerAddress   = 3
+)
 
 // User is an account.
 type User struct {
 	ID           int64
 	Email        string
-	PasswordHash string
+	Confirmed    bool   // an admin, a mailed link or a provider has vouched for the email
+	PasswordHash string // empty for one who only signs on through the provider
 	Admin        bool
 	TimeZone     string // an IANA name; empty until chosen, which reads as UTC
-	WorkspaceID  int64
+	WorkspaceID  int64  // the one that they used last
 	CreatedAt    time.Time
+
+	SignOnSubject string // a hash of who they are at the provider
+	TwoStep       bool
+	TwoStepSecret string
+	TwoStepUsed   int64 // the time step of the last code, so that none works twice
+
+	passedSecondStep bool
+}
+
+// Parts is what the service calls.
+type Parts struct {
+	DB         *database.DB
+	Clock      *clock.Clock
+	Audit      *audit.Log
+	Blocks     *blocklist.Service
+	Captcha    *captcha.Service
+	Hasher     *password.Hasher
+	Mail       *mail.Outbox
+	Workspaces *workspaces.Service
+	BaseURL    string // of every link that is mailed: never a request's host
+	SignOn     SignOnSettings
 }
 
 // Service runs the operations on accounts.
 type Service struct {
-	db       *database.DB
-	clock    *clock.Clock
-	audit    *audit.Log
-	blocks   *blocklist.Service
-	captcha  *captcha.Service
-	hasher   *password.Hasher
-	throttle *password.Throttle
-	signUps  *ratelimit.Limiter
+	Parts
+	throttle                           *password.Throttle
+	signUps, resets, mails, wrongCodes *ratelimit.Limiter
+	provider                           provider
 }
 
 // New makes the service.
-func New(db *database.DB, clock *clock.Clock, audit *audit.Log, blocks *blocklist.Service, captcha *captcha.Service, hasher *password.Hasher) *Service {
+func New(parts Parts) *Service {
+	hourly := func(limit int) *ratelimit.Limiter { return ratelimit.New(limit, time.Hour, parts.Clock) }
 	return &Service{
-		db: db, clock: clock, audit: audit, blocks: blocks, captcha: captcha, hasher: hasher,
-		throttle: password.NewThrottle(clock), signUps: ratelimit.New(signUpsPerHour, time.Hour, clock),
+		Parts: parts, throttle: password.NewThrottle(parts.Clock),
+		signUps: hourly(requestsPerClient), resets: hourly(requestsPerClient), mails: hourly(mailsPerAddress), wrongCodes: hourly(wrongCodesPerHour),
 	}
 }
 
 // checkStanding refuses a user whom an admin has suspended, and tells them why.
 func (s *Service) checkStanding(userID int64) error {
-	block := s.blocks.OnAccount(userID)
+	block := s.Blocks.OnAccount(userID)
 	if block == nil {
 		return nil
 	}
@@ -69,99 +93,37 @@ func (s *Service) checkStanding(userID int64) error {
 	return fault.New(fault.Forbidden, "account_suspended", message)
 }
 
-// ByEmail returns an account to an admin.
-func (s *Service) ByEmail(ctx context.Context, actor access.Actor, email string) (User, error) {
-	if err := actor.RequireAdmin(); err != nil {
-		return User{}, err
-	}
-	return existingUser(s.db.Read(ctx), email)
-}
-
-// ByID returns to an admin those of the accounts that exist.
-func (s *Service) ByID(ctx context.Context, actor access.Actor, ids []int64) (map[int64]User, error) {
-	if err := actor.RequireAdmin(); err != nil {
-		return nil, err
-	}
-	var found []User
-	err := s.db.Read(ctx).Select("id, email, admin, created_at").Where("id IN ?", database.Numbers(ids)).Find(&found).Error
-	users := map[int64]User{}
-	for _, user := range found {
-		users[user.ID] = user
-	}
-	return users, err
-}
-
-// ActAs lets an admin or the operator work with a user's rights.
-func (s *Service) ActAs(ctx context.Context, actor access.Actor, email string) (access.Actor, error) {
-	if err := actor.RequireAdmin(); err != nil {
-		return access.Actor{}, err
-	}
-	user, err := existingUser(s.db.Read(ctx), email)
-	if err != nil {
-		return access.Actor{}, err
-	}
-	member, _, err := findActor(s.db.Read(ctx).Table("users").Where("users.id = ?", user.ID), "users.workspace_id", "''")
-	return member, err
-}
-
 // userByEmail returns the zero User when there is none.
 func userByEmail(tx *gorm.DB, email string) (User, error) {
 	var user User
-	err := tx.Where("email = ?", normalEmail(email)).Limit(1).Find(&user).Error
+	err := tx.Where("email = ?", text.NormalEmail(email)).Limit(1).Find(&user).Error
 	return user, err
 }
 
 func existingUser(tx *gorm.DB, email string) (User, error) {
 	user, err := userByEmail(tx, email)
 	if err == nil && user.ID == 0 {
-		err = fault.New(fault.NotFound, "not_found", "No account has the email "+normalEmail(email)+".")
+		err = fault.New(fault.NotFound, "not_found", "No account has the email "+text.NormalEmail(email)+".")
 	}
 	return user, err
 }
 
-func userByID(tx *gorm.DB, id int64) (User, error) {
-	var user User
-	err := tx.Where("id = ?", id).Take(&user).Error
+func userByID(tx *gorm.DB, id int64) (user User, err error) {
+	if err = tx.Where("id = ?", id).Take(&user).Error; database.IsMissing(err) {
+		err = fault.Missing("account")
+	}
 	return user, err
 }
 
-// findActor completes a query that picks one row of users, in the workspace
-// that a column names. It also returns the column extra. With no row, the actor
-// is a stranger. Every request starts here, so it is one query.
-func findActor(query *gorm.DB, workspace, extra string) (access.Actor, string, error) {
-	var row struct {
-		UserID, WorkspaceID    int64
-		Email, TimeZone, Extra string
-		Role                   access.Role
-		Admin, Sample          bool
-	}
-	err := query.Joins("JOIN members ON members.user_id = users.id AND members.workspace_id = " + workspace).
-		Joins("JOIN workspaces ON workspaces.id = members.workspace_id").
-		Select("members.user_id, members.workspace_id, members.role, users.email, users.admin, users.time_zone, workspaces.sample, " + extra + " AS extra").
-		Scan(&row).Error
-	if err != nil || row.UserID == 0 {
-		return access.Actor{}, "", err
-	}
-	zone, err := time.LoadLocation(row.TimeZone)
-	if err != nil {
-		zone = time.UTC // a zone dropped from the tz database must not lock its user out
-	}
-	return access.Actor{UserID: row.UserID, Email: row.Email, Admin: row.Admin, WorkspaceID: row.WorkspaceID, Role: row.Role, Sample: row.Sample, Zone: zone}, row.Extra, nil
+func update(tx *gorm.DB, userID int64, values map[string]any) error {
+	return tx.Model(&User{}).Where("id = ?", userID).Updates(values).Error
 }
 
-// hashToken needs no salt or stretching: tokens are long and random.
-func hashToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
-}
-
-// Colleagues lists the members of the actor's workspace.
-func (s *Service) Colleagues(ctx context.Context, actor access.Actor) ([]User, error) {
-	if err := actor.RequireMember(); err != nil {
-		return nil, err
+// touch notes when a session or a key was last used. That is never worth holding a request up for.
+func (s *Service) touch(ctx context.Context, last *time.Time, every time.Duration, write func(tx *gorm.DB, now time.Time) error) {
+	if now := s.Clock.Now(); last == nil || now.Sub(*last) >= every {
+		ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+		defer cancel()
+		_ = s.DB.Write(ctx, func(tx *gorm.DB) error { return write(tx, now) })
 	}
-	var users []User
-	err := s.db.Read(ctx).Select("users.id, users.email").Joins("JOIN members ON members.user_id = users.id").
-		Where("members.workspace_id = ?", actor.WorkspaceID).Order("users.email").Find(&users).Error
-	return users, err
 }

@@ -2,13 +2,22 @@ package accounts
 
 import (
 	"context"
+	"errors"
 	"net/netip"
+	"unicode/utf8"
 
 	"gorm.io/gorm"
 
 	"shorthop/internal/visitor"
 	"shorthop/models/access"
 	"shorthop/models/fault"
+	"shorthop/models/text"
+)
+
+// The length of a password.
+const (
+	MinPassword = 8
+	MaxPassword = 256
 )
 
 // Credentials are what the sign-in form sends.
@@ -21,14 +30,14 @@ type Credentials struct {
 // SignIn finds the user that input belongs to. Its answer, its timing and its
 // throttle are the same whether or not the email has an account.
 func (s *Service) SignIn(ctx context.Context, client netip.Addr, input Credentials) (User, error) {
-	if err := s.blocks.CheckClient(client); err != nil {
+	if err := s.Blocks.CheckClient(client); err != nil {
 		return User{}, err
 	}
-	user, err := userByEmail(s.db.Read(ctx), input.Email)
+	user, err := userByEmail(s.DB.Read(ctx), input.Email)
 	if err != nil {
 		return User{}, err
 	}
-	right, err := s.guess(ctx, client, normalEmail(input.Email), input.Password, user.PasswordHash)
+	right, err := s.guess(ctx, client, text.NormalEmail(input.Email), input.Password, user.PasswordHash)
 	if err != nil {
 		return User{}, err
 	}
@@ -45,63 +54,74 @@ func (s *Service) SignIn(ctx context.Context, client netip.Addr, input Credentia
 }
 
 func (s *Service) guess(ctx context.Context, client netip.Addr, email, password, hash string) (bool, error) {
-	right, err := s.throttle.Try(visitor.ClientKey(client), email, func() (bool, error) { return s.hasher.Matches(ctx, password, hash) })
+	right, err := s.throttle.Try(visitor.ClientKey(client), email, func() (bool, error) { return s.Hasher.Matches(ctx, password, hash) })
 	if !right && (err == nil || fault.Is(err, fault.Limited)) {
-		s.blocks.FailedSignIn(ctx, client)
+		s.Blocks.FailedSignIn(ctx, client)
 	}
 	return right, err
 }
 
-// ChangePassword sets the actor's password and ends all their sessions. It returns the user, to start a new one.
-func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, current, next string) (User, error) {
+// Me returns the actor's own account.
+func (s *Service) Me(ctx context.Context, actor access.Actor) (User, error) {
 	if err := actor.RequireMember(); err != nil {
 		return User{}, err
 	}
-	user, err := userByID(s.db.Read(ctx), actor.UserID)
-	if err != nil {
-		return User{}, err
+	return userByID(s.DB.Read(ctx), actor.UserID)
+}
+
+// reconfirm is Me for something that an open browser alone must not do. A user with no password passes.
+func (s *Service) reconfirm(ctx context.Context, actor access.Actor, field, password string) (User, error) {
+	user, err := s.Me(ctx, actor)
+	if err != nil || user.PasswordHash == "" {
+		return user, err
 	}
-	right, err := s.guess(ctx, actor.Client, user.Email, current, user.PasswordHash)
-	if err != nil {
-		return User{}, err
+	right, err := s.guess(ctx, actor.Client, user.Email, password, user.PasswordHash)
+	if err == nil && !right {
+		err = fault.At(field, "wrong_credentials", "That is not your current password.")
 	}
-	if !right {
-		return User{}, fault.At("currentPassword", "wrong_credentials", "That is not your current password.")
+	return user, err
+}
+
+// ChangePassword sets the actor's password and ends all their sessions. It returns the user, to start a new one.
+func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, current, next string) (User, error) {
+	user, err := s.reconfirm(ctx, actor, "currentPassword", current)
+	if err == nil {
+		err = s.setPassword(ctx, &user, next, func(*gorm.DB) error { return nil })
 	}
-	err = s.setPassword(ctx, &user, next, func(*gorm.DB) error { return nil })
+	user.passedSecondStep, user.WorkspaceID = true, actor.WorkspaceID
 	return user, err
 }
 
 // ResetPassword sets someone's password and ends all their sessions.
 func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, email, next string) error {
-	if err := actor.RequireAdmin(); err != nil {
-		return err
-	}
-	user, err := existingUser(s.db.Read(ctx), email)
+	user, err := s.ByEmail(ctx, actor, email)
 	if err != nil {
 		return err
 	}
 	return s.setPassword(ctx, &user, next, func(tx *gorm.DB) error {
-		return s.audit.Record(tx, actor, "user.reset_password", user.Email, "")
+		return s.Audit.Record(tx, actor, "user.reset_password", user.Email, "")
 	})
 }
 
-func (s *Service) setPassword(ctx context.Context, user *User, next string, finish func(tx *gorm.DB) error) error {
+// setPassword runs first in the same transaction.
+func (s *Service) setPassword(ctx context.Context, user *User, next string, first func(tx *gorm.DB) error) (err error) {
 	if err := checkPassword("newPassword", next); err != nil {
 		return err
 	}
-	hash, err := s.hasher.Hash(ctx, next)
-	if err != nil {
+	if user.PasswordHash, err = s.Hasher.Hash(ctx, next); err != nil {
 		return err
 	}
-	user.PasswordHash = hash
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		if err := tx.Model(&User{}).Where("id = ?", user.ID).Update("password_hash", hash).Error; err != nil {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := first(tx); err != nil {
 			return err
 		}
-		if err := endSessions(tx, user.ID); err != nil {
-			return err
-		}
-		return finish(tx)
+		return errors.Join(update(tx, user.ID, map[string]any{"password_hash": user.PasswordHash}), endSessions(tx, user.ID), dropTickets(tx, user.ID, forReset, forSecondStep))
 	})
+}
+
+func checkPassword(field, password string) error {
+	if length := utf8.RuneCountInString(password); length < MinPassword || length > MaxPassword {
+		return fault.At(field, "invalid_password", "Use a password of %d to %d characters.", MinPassword, MaxPassword)
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"shorthop/models/access"
 	"shorthop/models/fault"
+	"shorthop/models/password"
 	"shorthop/models/text"
 )
 
@@ -18,9 +19,10 @@ const (
 	keyPrefix  = "shk_" // lets secret scanners and people recognise a key
 	maxKeyName = 100
 	maxKeys    = 100
+	maxKeyDays = 3650
 )
 
-// APIKey lets a program act as its user.
+// APIKey lets a program act as its user, in one workspace.
 type APIKey struct {
 	ID          int64
 	TokenHash   string
@@ -28,35 +30,53 @@ type APIKey struct {
 	Name        string
 	UserID      int64
 	WorkspaceID int64
+	ReadOnly    bool
+	ExpiresAt   *time.Time
+	UsedAt      *time.Time // to the minute
 	CreatedAt   time.Time
+	Email       string `gorm:"->"` // its user's, from Keys
 }
 
+// KeyDraft asks for a key.
+type KeyDraft struct {
+	Name     string
+	ReadOnly bool
+	Days     int // 0 is for ever
+}
+
+// keysOf gives an owner all of the workspace's keys, and anyone else their own.
 func keysOf(tx *gorm.DB, actor access.Actor) *gorm.DB {
-	return tx.Model(&APIKey{}).Where("user_id = ?", actor.UserID)
+	return tx.Model(&APIKey{}).Where("api_keys.workspace_id = ? AND (user_id = ? OR ?)", actor.WorkspaceID, actor.UserID, actor.Role == access.Owner)
 }
 
 // AddKey makes a key and returns it. It cannot be read again.
-func (s *Service) AddKey(ctx context.Context, actor access.Actor, name string) (string, error) {
+func (s *Service) AddKey(ctx context.Context, actor access.Actor, draft KeyDraft) (string, error) {
 	if err := actor.RequireMember(); err != nil {
 		return "", err
 	}
-	name, err := text.Line("name", name, maxKeyName)
+	name, err := text.Line("name", draft.Name, maxKeyName)
 	if err != nil {
 		return "", err
+	} else if draft.Days < 0 || draft.Days > maxKeyDays {
+		return "", fault.At("days", "invalid_expiry", "A key can last from 1 to %d days, or for ever.", maxKeyDays)
 	}
 	token := keyPrefix + strings.ToLower(rand.Text())
-	err = s.db.Write(ctx, func(tx *gorm.DB) error {
+	key := APIKey{
+		TokenHash: password.HashToken(token), Hint: token[:len(keyPrefix)+4], Name: cmp.Or(name, "Unnamed key"),
+		UserID: actor.UserID, WorkspaceID: actor.WorkspaceID, ReadOnly: draft.ReadOnly || !actor.CanEdit(), CreatedAt: s.Clock.Now(),
+	}
+	if draft.Days > 0 {
+		key.ExpiresAt = new(key.CreatedAt.AddDate(0, 0, draft.Days))
+	}
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
 		var held int64
-		if err := keysOf(tx, actor).Count(&held).Error; err != nil {
+		if err := keysOf(tx, actor).Where("user_id = ?", actor.UserID).Count(&held).Error; err != nil {
 			return err
 		}
 		if held >= maxKeys {
-			return fault.At("name", "too_many_keys", "You have %d keys, which is the limit. Revoke one first.", maxKeys)
+			return fault.At("name", "too_many_keys", "You have %d keys in this workspace, which is the limit. Revoke one first.", maxKeys)
 		}
-		return tx.Create(&APIKey{
-			TokenHash: hashToken(token), Hint: token[:len(keyPrefix)+4], Name: cmp.Or(name, "Unnamed key"),
-			UserID: actor.UserID, WorkspaceID: actor.WorkspaceID, CreatedAt: s.clock.Now(),
-		}).Error
+		return tx.Create(&key).Error
 	})
 	if err != nil {
 		return "", err
@@ -64,22 +84,22 @@ func (s *Service) AddKey(ctx context.Context, actor access.Actor, name string) (
 	return token, nil
 }
 
-// Keys lists the actor's keys, newest first.
+// Keys lists those that the actor may revoke, newest first.
 func (s *Service) Keys(ctx context.Context, actor access.Actor) ([]APIKey, error) {
 	if err := actor.RequireMember(); err != nil {
 		return nil, err
 	}
 	var keys []APIKey
-	err := keysOf(s.db.Read(ctx), actor).Order("id DESC").Find(&keys).Error
+	err := keysOf(s.DB.Read(ctx), actor).Select("api_keys.*, users.email").Joins("JOIN users ON users.id = api_keys.user_id").Order("api_keys.id DESC").Find(&keys).Error
 	return keys, err
 }
 
-// RevokeKey ends one of the actor's keys at once.
+// RevokeKey ends a key at once.
 func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id int64) error {
 	if err := actor.RequireMember(); err != nil {
 		return err
 	}
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
 		result := keysOf(tx, actor).Where("id = ?", id).Delete(&APIKey{})
 		if result.Error == nil && result.RowsAffected == 0 {
 			return fault.Missing("key")
@@ -88,12 +108,22 @@ func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id int64) e
 	})
 }
 
-// ActorForKey returns who an API key acts as.
+// ActorForKey returns who an API key acts as. A read-only one is a viewer, and never an admin.
 func (s *Service) ActorForKey(ctx context.Context, token string) (access.Actor, error) {
-	query := s.db.Read(ctx).Table("api_keys").Joins("JOIN users ON users.id = api_keys.user_id").Where("api_keys.token_hash = ?", hashToken(token))
-	actor, _, err := findActor(query, "api_keys.workspace_id", "''")
+	query := s.DB.Read(ctx).Table("api_keys").Joins("JOIN users ON users.id = api_keys.user_id").
+		Where("api_keys.token_hash = ? AND members.workspace_id = api_keys.workspace_id AND (api_keys.expires_at IS NULL OR api_keys.expires_at > ?)", password.HashToken(token), s.Clock.Now())
+	actor, row, err := s.findActor(ctx, query, "api_keys.workspace_id", ", api_keys.id AS key_id, api_keys.read_only, api_keys.used_at")
 	if err == nil && !actor.SignedIn() {
-		err = fault.New(fault.Unauthenticated, "unauthenticated", "Send a valid API key as “Authorization: Bearer KEY”.")
+		err = fault.New(fault.Unauthenticated, "unauthenticated", "Send an API key that is valid and has not expired, as “Authorization: Bearer KEY”.")
 	}
-	return actor, cmp.Or(err, s.checkStanding(actor.UserID))
+	if err = cmp.Or(err, s.checkStanding(actor.UserID)); err != nil {
+		return access.Actor{}, err
+	}
+	if row.ReadOnly {
+		actor.Role, actor.Admin, actor.NeedsTwoStep = access.Viewer, false, false
+	}
+	s.touch(ctx, row.UsedAt, time.Minute, func(tx *gorm.DB, now time.Time) error {
+		return tx.Model(&APIKey{}).Where("id = ?", row.KeyID).Update("used_at", now).Error
+	})
+	return actor, nil
 }

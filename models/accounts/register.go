@@ -5,15 +5,12 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
-	"net/mail"
 	"net/netip"
-	"strings"
-	"unicode/utf8"
+	"time"
 
 	"gorm.io/gorm"
 
 	"shorthop/internal/database"
-	"shorthop/internal/visitor"
 	"shorthop/models/access"
 	"shorthop/models/fault"
 	"shorthop/models/settings"
@@ -21,19 +18,11 @@ import (
 	"shorthop/models/workspaces"
 )
 
-// Limits on what a user types.
 const (
-	MinPassword = 8
-	MaxPassword = 256
-	maxEmail    = 254
-)
-
-// UsersPerPage is how many users Users returns at most.
-const UsersPerPage = 100
-
-const (
-	setUpSetting  = "set_up_token"
-	signUpSetting = "open_sign_up"
+	// ConfirmPath is where the link that confirms a sign-up leads.
+	ConfirmPath     = "/app/confirm"
+	confirmLifetime = 24 * time.Hour
+	setUpSetting    = "set_up_token"
 )
 
 // Registration describes a new account.
@@ -52,7 +41,7 @@ func (s *Service) SetUpToken(ctx context.Context) (token string, err error) {
 	if empty, err := s.NeedsSetUp(ctx); err != nil || !empty {
 		return "", err
 	}
-	err = s.db.Write(ctx, func(tx *gorm.DB) (err error) {
+	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
 		token, err = settings.Ensure(tx, setUpSetting, rand.Text())
 		return err
 	})
@@ -61,14 +50,13 @@ func (s *Service) SetUpToken(ctx context.Context) (token string, err error) {
 
 // NeedsSetUp reports whether there is no account yet.
 func (s *Service) NeedsSetUp(ctx context.Context) (bool, error) {
-	var found []int64
-	err := s.db.Read(ctx).Model(&User{}).Limit(1).Pluck("id", &found).Error
-	return len(found) == 0, err
+	exists, err := database.Exists(s.DB.Read(ctx).Model(&User{}))
+	return !exists, err
 }
 
 // CheckSetUpToken refuses a set-up link that is wrong or was used.
 func (s *Service) CheckSetUpToken(ctx context.Context, token string) error {
-	stored, err := settings.Get(s.db.Read(ctx), setUpSetting)
+	stored, err := settings.Get(s.DB.Read(ctx), setUpSetting)
 	if err == nil && (stored == "" || subtle.ConstantTimeCompare([]byte(stored), []byte(token)) != 1) {
 		return errSetUpLink()
 	}
@@ -84,32 +72,14 @@ func (s *Service) SetUp(ctx context.Context, token string, input Registration) (
 	if err := s.CheckSetUpToken(ctx, token); err != nil {
 		return User{}, err
 	}
-	input.Admin = true
-	return s.register(ctx, input, func(tx *gorm.DB, user User, spentSetUp bool) error {
-		if !spentSetUp {
+	return s.register(ctx, input, User{Admin: true, Confirmed: true}, func(tx *gorm.DB, user *User) error {
+		if spent, err := settings.Remove(tx, setUpSetting); err != nil {
+			return err
+		} else if !spent {
 			return errSetUpLink()
 		}
-		return s.audit.Record(tx, access.Actor{UserID: user.ID, Email: user.Email}, "instance.set_up", user.Email, "")
+		return s.Audit.Record(tx, access.Actor{UserID: user.ID, Email: user.Email}, "instance.set_up", user.Email, "")
 	})
-}
-
-// SignUp makes an account for a stranger, when an admin has allowed that.
-func (s *Service) SignUp(ctx context.Context, client netip.Addr, input Registration) (User, error) {
-	if err := s.CheckSignUpOpen(ctx); err != nil {
-		return User{}, err
-	}
-	if err := s.blocks.CheckClient(client); err != nil {
-		return User{}, err
-	}
-	if err := s.captcha.Check(ctx, input.Captcha); err != nil {
-		return User{}, err
-	}
-	if wait := s.signUps.Take(visitor.ClientKey(client)); wait > 0 {
-		s.blocks.OverLimit(ctx, client)
-		return User{}, fault.TooMany("sign-ups", wait)
-	}
-	input.Admin = false
-	return s.register(ctx, input, func(*gorm.DB, User, bool) error { return nil })
 }
 
 // AddUser makes an account for someone else.
@@ -122,65 +92,10 @@ func (s *Service) AddUser(ctx context.Context, actor access.Actor, input Registr
 	} else if first && !input.Admin {
 		return User{}, fault.At("admin", "admin_first", "The first account must be an admin, or nobody could manage the site. Add --admin.")
 	}
-	action := "user.add"
-	if input.Admin {
-		action = "user.add_admin"
-	}
-	return s.register(ctx, input, func(tx *gorm.DB, user User, _ bool) error {
-		return s.audit.Record(tx, actor, action, user.Email, "")
+	return s.register(ctx, input, User{Admin: input.Admin, Confirmed: true}, func(tx *gorm.DB, user *User) error {
+		_, err := settings.Remove(tx, setUpSetting) // one made on the command line ends the set-up too
+		return errors.Join(err, s.Audit.Record(tx, actor, map[bool]string{false: "user.add", true: "user.add_admin"}[input.Admin], user.Email, ""))
 	})
-}
-
-// register stores the account with its workspace, then runs finish in the same transaction.
-func (s *Service) register(ctx context.Context, input Registration, finish func(tx *gorm.DB, user User, spentSetUp bool) error) (User, error) {
-	email := normalEmail(input.Email)
-	if err := errors.Join(checkEmail(email), checkPassword("password", input.Password)); err != nil {
-		return User{}, err
-	}
-	hash, err := s.hasher.Hash(ctx, input.Password)
-	if err != nil {
-		return User{}, err
-	}
-	var user User
-	err = s.db.Write(ctx, func(tx *gorm.DB) error {
-		// Any account ends the set-up, one made on the command line too.
-		spentSetUp, err := settings.Remove(tx, setUpSetting)
-		if err != nil {
-			return err
-		}
-		workspace := workspaces.Workspace{Name: email, Sample: input.Sample, CreatedAt: s.clock.Now()}
-		if err := workspaces.Create(tx, &workspace); err != nil {
-			return err
-		}
-		user = User{Email: email, PasswordHash: hash, Admin: input.Admin, TimeZone: knownZone(input.TimeZone), WorkspaceID: workspace.ID, CreatedAt: workspace.CreatedAt}
-		if err := tx.Create(&user).Error; err != nil {
-			return err
-		}
-		if err := workspaces.Join(tx, workspace.ID, user.ID, access.Owner); err != nil {
-			return err
-		}
-		return finish(tx, user, spentSetUp)
-	})
-	if database.IsDuplicate(err) {
-		return User{}, fault.Taken("email", "email_taken", "An account with this email already exists.")
-	}
-	return user, err
-}
-
-// Users lists the newest accounts whose email holds search, or those older than the id before.
-func (s *Service) Users(ctx context.Context, actor access.Actor, search string, before int64) ([]User, error) {
-	if err := actor.RequireAdmin(); err != nil {
-		return nil, err
-	}
-	var users []User
-	err := database.Newest(s.db.Read(ctx), before, UsersPerPage).Where("?", database.Holds(s.db.Read(ctx), search, "email")).Omit("password_hash").Find(&users).Error
-	return users, err
-}
-
-// SignUpOpen reports whether strangers may make accounts.
-func (s *Service) SignUpOpen(ctx context.Context) (bool, error) {
-	value, err := settings.Get(s.db.Read(ctx), signUpSetting)
-	return value == "open", err
 }
 
 // CheckSignUpOpen refuses when strangers may not make accounts.
@@ -192,41 +107,107 @@ func (s *Service) CheckSignUpOpen(ctx context.Context) error {
 	return err
 }
 
-// SetSignUpOpen opens or closes sign-up.
-func (s *Service) SetSignUpOpen(ctx context.Context, actor access.Actor, open bool) error {
-	if err := actor.RequireAdmin(); err != nil {
-		return err
+// SignUp makes an account for a stranger, when an admin has allowed that. With a
+// mail server it returns the zero User and mails a link instead. The password is
+// chosen behind that link, so nobody can set one for an address that is not theirs.
+func (s *Service) SignUp(ctx context.Context, client netip.Addr, input Registration) (User, error) {
+	if err := s.CheckSignUpOpen(ctx); err != nil {
+		return User{}, err
 	}
-	state := "close"
-	if open {
-		state = "open"
+	if err := s.Captcha.Check(ctx, input.Captcha); err != nil {
+		return User{}, err
 	}
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		if err := settings.Set(tx, signUpSetting, state); err != nil {
-			return err
+	if err := s.admit(ctx, client, s.signUps, "sign-ups"); err != nil {
+		return User{}, err
+	}
+	if !s.Mail.On() {
+		return s.register(ctx, input, User{}, nil)
+	}
+	email, err := text.Email(input.Email)
+	if err != nil || s.mails.Take(email) > 0 {
+		return User{}, err
+	}
+	token := rand.Text()
+	return User{}, s.DB.Write(ctx, func(tx *gorm.DB) error {
+		body := "Open this link within a day to choose a password and finish your account:\n\n" + s.BaseURL + ConfirmPath + "?token=" + token
+		user, err := userByEmail(tx, email)
+		if user.ID != 0 {
+			body = "This address has an account already. You can sign in, or reset your password, at:\n\n" + s.BaseURL + "/app/"
 		}
-		return s.audit.Record(tx, actor, "sign_up."+state, "", "")
+		return errors.Join(err, s.issue(tx, token, ticket{Purpose: forSignUp, Data: email}, confirmLifetime),
+			s.Mail.Queue(tx, email, "Your Shorthop account", body+"\n\nIf you did not sign up, you can ignore this.\n", confirmLifetime))
 	})
 }
 
-func normalEmail(email string) string {
-	// One byte over the limit stays, so that checkEmail still refuses it.
-	return text.Clip(strings.ToLower(strings.TrimFunc(email, text.IsInvisible)), maxEmail+utf8.UTFMax)
+// CheckConfirmation returns the address that a sign-up's link was mailed to.
+func (s *Service) CheckConfirmation(ctx context.Context, token string) (string, error) {
+	t, err := s.peek(ctx, forSignUp, token)
+	if err != nil {
+		return "", err
+	}
+	return t.Data, s.CheckSignUpOpen(ctx)
 }
 
-func checkEmail(email string) error {
-	if len(email) > maxEmail {
-		return fault.At("email", "too_long", "An email address has at most %d characters.", maxEmail)
+// Confirm spends that link, and makes the account.
+func (s *Service) Confirm(ctx context.Context, token string, input Registration) (_ User, err error) {
+	if input.Email, err = s.CheckConfirmation(ctx, token); err != nil {
+		return User{}, err
 	}
-	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email {
-		return fault.At("email", "invalid_email", "Enter an email address, such as name@example.com.")
-	}
-	return nil
+	return s.register(ctx, input, User{Confirmed: true}, func(tx *gorm.DB, _ *User) error { return s.spend(tx, forSignUp, token) })
 }
 
-func checkPassword(field, password string) error {
-	if length := utf8.RuneCountInString(password); length < MinPassword || length > MaxPassword {
-		return fault.At(field, "invalid_password", "Use a password of %d to %d characters.", MinPassword, MaxPassword)
+// Invitee returns an invitation, and whether its address has an account.
+func (s *Service) Invitee(ctx context.Context, token string) (workspaces.Invitation, bool, error) {
+	invitation, err := s.Workspaces.Invitation(ctx, token)
+	if err != nil {
+		return invitation, false, err
 	}
-	return nil
+	user, err := userByEmail(s.DB.Read(ctx), invitation.Email)
+	return invitation, user.ID != 0, err
+}
+
+// Join makes an account for someone who was invited, whether or not sign-up is open.
+func (s *Service) Join(ctx context.Context, client netip.Addr, token string, input Registration) (User, error) {
+	invitation, err := s.Workspaces.Invitation(ctx, token)
+	if err := errors.Join(err, s.Blocks.CheckClient(client)); err != nil {
+		return User{}, err
+	}
+	input.Email = invitation.Email
+	return s.register(ctx, input, User{Confirmed: invitation.Mailed}, func(tx *gorm.DB, user *User) error {
+		user.WorkspaceID = invitation.WorkspaceID
+		return s.Workspaces.Admit(tx, invitation, user.ID)
+	})
+}
+
+// register stores an account with its workspace, then runs finish, unless nil,
+// in the same transaction. Only one from the provider has no password.
+func (s *Service) register(ctx context.Context, input Registration, user User, finish func(tx *gorm.DB, user *User) error) (_ User, err error) {
+	if user.Email, err = text.Email(input.Email); user.SignOnSubject == "" {
+		if err = errors.Join(err, checkPassword("password", input.Password)); err == nil {
+			user.PasswordHash, err = s.Hasher.Hash(ctx, input.Password)
+		}
+	}
+	if err != nil {
+		return User{}, err
+	}
+	user.TimeZone, user.CreatedAt = knownZone(input.TimeZone), s.Clock.Now()
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		workspace := workspaces.Workspace{Name: user.Email, Sample: input.Sample}
+		user.ID = 0
+		err := tx.Create(&user).Error
+		if err == nil {
+			err = s.Workspaces.Found(tx, &workspace, user.ID)
+		}
+		if user.WorkspaceID = workspace.ID; err == nil && finish != nil {
+			err = finish(tx, &user)
+		}
+		if err != nil {
+			return err
+		}
+		return update(tx, user.ID, map[string]any{"workspace_id": user.WorkspaceID})
+	})
+	if database.IsDuplicate(err) {
+		return User{}, fault.Taken("email", "email_taken", "An account with this email already exists.")
+	}
+	return user, err
 }

@@ -22,7 +22,7 @@ func (s *Service) SetTimeZone(ctx context.Context, actor access.Actor, name stri
 }
 
 func (s *Service) storeZone(ctx context.Context, userID int64, name string) error {
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
 		return tx.Model(&User{}).Where("id = ?", userID).Update("time_zone", name).Error
 	})
 }

@@ -47,8 +47,8 @@ func Channels() []Channel {
 
 // Draft asks for a campaign's links.
 type Draft struct {
-	URL, Name string
-	Channels  []string // by key
+	URL, Name, Domain string
+	Channels          []string // by key
 }
 
 // Service runs the operations on campaigns and presets.
@@ -61,7 +61,7 @@ type Service struct {
 // Create returns a link for each channel. A channel that the campaign already
 // has a working link for keeps it, so sending the form twice is harmless.
 func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (name string, all []*links.Link, err error) {
-	if err := actor.RequireMember(); err != nil {
+	if err := actor.RequireEditor(); err != nil {
 		return "", nil, err
 	}
 	name, nameErr := text.Line("name", draft.Name, links.MaxCampaign)
@@ -70,7 +70,8 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (
 	}
 	_, urlErr := s.Links.FinalURL(draft.URL, destination.UTM{})
 	channels, channelErr := pick(draft.Channels)
-	if err := errors.Join(urlErr, nameErr, channelErr); err != nil {
+	domainID, domainErr := s.Links.Domains.Find(actor, draft.Domain, true)
+	if err := errors.Join(urlErr, nameErr, channelErr, domainErr); err != nil {
 		s.Links.StrikeIfBlocked(ctx, actor, err)
 		return "", nil, err
 	}
@@ -86,12 +87,12 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (
 			return "", nil, err
 		}
 		if at := slices.IndexFunc(existing, func(link *links.Link) bool {
-			return link.URL == place.URL && (link.Status == links.Active || link.Status == links.Scheduled)
+			return link.URL == place.URL && link.DomainID == domainID && (link.Status == links.Active || link.Status == links.Scheduled)
 		}); at >= 0 {
 			all = append(all, existing[at])
 			continue
 		}
-		missing, drafts = append(missing, channel), append(drafts, links.Draft{URL: &place.URL, Title: new(name + " · " + channel.Name), Campaign: &name})
+		missing, drafts = append(missing, channel), append(drafts, links.Draft{URL: &place.URL, Domain: draft.Domain, Title: new(name + " · " + channel.Name), Campaign: &name})
 	}
 	if err := s.nameAliases(ctx, actor, name, missing, drafts); err != nil {
 		return "", nil, err
@@ -147,7 +148,7 @@ func (s *Service) nameAliases(ctx context.Context, actor access.Actor, name stri
 		}
 		var err error
 		for i := 0; i < len(channels) && err == nil; i++ {
-			err = s.Links.CheckAlias(ctx, actor, 0, prefix+channels[i].Key)
+			err = s.Links.CheckAlias(ctx, actor, 0, drafts[i].Domain, prefix+channels[i].Key)
 		}
 		if fault.Is(err, fault.Conflict) {
 			continue

@@ -45,7 +45,7 @@ func (s *Service) Presets(ctx context.Context, actor access.Actor) ([]Preset, er
 
 // SavePreset adds a preset, or replaces the one with this name.
 func (s *Service) SavePreset(ctx context.Context, actor access.Actor, name string, utm destination.UTM) (Preset, error) {
-	if err := actor.RequireMember(); err != nil {
+	if err := actor.RequireEditor(); err != nil {
 		return Preset{}, err
 	}
 	name, nameErr := text.Line("name", name, maxPresetName)
@@ -81,7 +81,7 @@ func (s *Service) SavePreset(ctx context.Context, actor access.Actor, name strin
 
 // RemovePreset deletes a preset. Links that were made with it stay as they are.
 func (s *Service) RemovePreset(ctx context.Context, actor access.Actor, id int64) error {
-	if err := actor.RequireMember(); err != nil {
+	if err := actor.RequireEditor(); err != nil {
 		return err
 	}
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
@@ -91,4 +91,10 @@ func (s *Service) RemovePreset(ctx context.Context, actor access.Actor, id int64
 		}
 		return result.Error
 	})
+}
+
+// EraseWorkspace removes a deleted workspace's presets.
+func (s *Service) EraseWorkspace(ctx context.Context, workspaceID int64) error {
+	_, err := s.DB.DeleteAll(ctx, "utm_presets", "id", "workspace_id = ?", workspaceID)
+	return err
 }

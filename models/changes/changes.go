@@ -8,6 +8,7 @@ package changes
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -23,8 +24,9 @@ const (
 	pollTimeout = 30 * time.Second
 	retention   = 24 * time.Hour
 
-	codeKind   = "code"
-	blocksKind = "blocks"
+	codeKind    = "code"
+	blocksKind  = "blocks"
+	domainsKind = "domains"
 )
 
 type change struct {
@@ -53,14 +55,18 @@ func (s *Set) FreshCode(key codes.Key) { s.fresh = append(s.fresh, key) }
 // Blocks notes that the blocks differ.
 func (s *Set) Blocks() { s.rows = append(s.rows, change{Kind: blocksKind}) }
 
+// Domains notes that the branded domains differ.
+func (s *Set) Domains() { s.rows = append(s.rows, change{Kind: domainsKind}) }
+
 // Feed writes changes, and applies this server's and the others' to its caches.
 type Feed struct {
 	DB    *database.DB
 	Clock *clock.Clock
 
-	Evict        func(codes.Key)
-	EvictAll     func()
-	ReloadBlocks func(context.Context) error
+	Evict         func(codes.Key)
+	EvictAll      func()
+	ReloadBlocks  func(context.Context) error
+	ReloadDomains func(context.Context) error
 
 	seen int64 // touched only by Start, and then by Run
 }
@@ -109,28 +115,35 @@ func lastID(tx *gorm.DB) (last int64, err error) {
 }
 
 func (f *Feed) apply(ctx context.Context, rows []change) error {
-	blocks := false
+	blocks, domains := false, false
 	for _, row := range rows {
-		if row.Kind == codeKind {
+		switch row.Kind {
+		case codeKind:
 			f.Evict(codes.Key{DomainID: row.DomainID, Folded: row.Code})
-		} else {
+		case domainsKind:
+			domains = true
+		default:
 			blocks = true
 		}
 	}
+	var err error
 	if blocks {
-		return f.ReloadBlocks(ctx)
+		err = f.ReloadBlocks(ctx)
 	}
-	return nil
+	if domains {
+		err = errors.Join(err, f.ReloadDomains(ctx))
+	}
+	return err
 }
 
-// Start drops what is cached, loads the blocks, and follows from the present change.
+// Start drops what is cached, loads the blocks and domains, and follows from the present change.
 func (f *Feed) Start(ctx context.Context) error {
 	last, err := lastID(f.DB.Read(ctx))
 	if err != nil {
 		return err
 	}
 	f.EvictAll()
-	if err := f.ReloadBlocks(ctx); err != nil {
+	if err := errors.Join(f.ReloadBlocks(ctx), f.ReloadDomains(ctx)); err != nil {
 		return err
 	}
 	f.seen = last

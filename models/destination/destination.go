@@ -105,6 +105,15 @@ func (u URL) IsShortLinkOn(base URL) bool {
 	return u.Host == base.Host && u.port == base.port && u.path != "/" && !codes.IsReserved(first)
 }
 
+// WithHost is the origin of u on another host.
+func (u URL) WithHost(host string) string {
+	scheme, _, _ := strings.Cut(u.Text, "://")
+	if u.port == "" {
+		return scheme + "://" + host
+	}
+	return scheme + "://" + host + ":" + u.port
+}
+
 // Escape percent-encodes spaces, control characters and non-ASCII bytes, and nothing else.
 func Escape(s string) string {
 	const hex = "0123456789ABCDEF"

@@ -90,3 +90,31 @@ func (s *Service) purgeDue(ctx context.Context) (deleted, expired []int64, err e
 	})
 	return deleted, expired, err
 }
+
+// Condemn deletes a workspace's links past restoring, and returns how many it stopped. CleanUp then removes them.
+func (s *Service) Condemn(ctx context.Context, workspaceID int64) (stopped int, err error) {
+	due := s.Clock.Now().Add(-s.RestoreWindow)
+	for after := int64(0); ; {
+		var batch []Link
+		err := s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
+			err := database.Locked(tx).Select("id, domain_id, code, former_codes").
+				Where("workspace_id = ? AND id > ? AND (deleted_at IS NULL OR cleanup_from > ?)", workspaceID, after, due).Order("id").Limit(database.BatchSize).Find(&batch).Error
+			ids := make([]int64, len(batch))
+			for i := range batch {
+				ids[i] = batch[i].ID
+				batch[i].evict(changed)
+			}
+			if err != nil || len(ids) == 0 {
+				return err
+			}
+			if err := tx.Table("link_labels").Where("workspace_id = ? AND link_id IN ?", workspaceID, database.Numbers(ids)).Delete(nil).Error; err != nil {
+				return err
+			}
+			return tx.Model(&Link{}).Where("id IN ?", database.Numbers(ids)).Updates(map[string]any{"deleted_at": due, "cleanup_from": due}).Error
+		})
+		if err != nil || len(batch) == 0 {
+			return stopped, err
+		}
+		stopped, after = stopped+len(batch), batch[len(batch)-1].ID
+	}
+}

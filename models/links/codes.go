@@ -206,9 +206,9 @@ func (s *Service) writeClaiming(ctx context.Context, write func(tx *gorm.DB, cha
 
 func trimAlias(alias string) string { return strings.TrimFunc(alias, text.IsInvisible) }
 
-// CheckAlias says whether the link with this id, or a new one for 0, could
+// CheckAlias says whether the link with this id, or for 0 a new one on domain, could
 // have alias now. It reserves nothing.
-func (s *Service) CheckAlias(ctx context.Context, actor access.Actor, id int64, alias string) error {
+func (s *Service) CheckAlias(ctx context.Context, actor access.Actor, id int64, domain, alias string) error {
 	if err := actor.RequireMember(); err != nil {
 		return err
 	}
@@ -216,7 +216,16 @@ func (s *Service) CheckAlias(ctx context.Context, actor access.Actor, id int64, 
 	if err := codes.CheckAlias(alias); err != nil {
 		return err
 	}
-	link := Link{ID: id, WorkspaceID: actor.WorkspaceID, DomainID: codes.DefaultDomain}
+	link := Link{WorkspaceID: actor.WorkspaceID}
+	var err error
+	if id == 0 {
+		link.DomainID, err = s.Domains.Find(actor, domain, true)
+	} else {
+		link, err = take(ownedBy(s.DB.Read(ctx), actor), id)
+	}
+	if err != nil {
+		return err
+	}
 	groups, err := holders(s.DB.Read(ctx), []codes.Key{link.key(alias)})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"gorm.io/gorm"
@@ -42,7 +43,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (
 // CreateMany is Create for each draft, in one transaction. A refused draft
 // does not stop the others.
 func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []Draft) ([]Outcome, error) {
-	if err := actor.RequireMember(); err != nil {
+	if err := actor.RequireEditor(); err != nil {
 		return nil, err
 	}
 	if len(drafts) > MaxBatch {
@@ -80,7 +81,7 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 		if outcome.Err != nil {
 			continue
 		}
-		if twin := plain[link.URL]; twin != nil && link.ReuseHash != 0 && !draft.Another {
+		if twin := plain[link.reuseKey()]; twin != nil && link.ReuseHash != 0 && !draft.Another {
 			twins[i] = twin
 			continue
 		}
@@ -88,7 +89,7 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 			return nil, err
 		}
 		if link.ReuseHash != 0 {
-			plain[link.URL] = link
+			plain[link.reuseKey()] = link
 		}
 		fresh = append(fresh, pending{outcome, draft.alias(), draft.image})
 	}
@@ -103,6 +104,9 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 
 // Duplicate makes a working link with another's settings, a new code and no clicks.
 func (s *Service) Duplicate(ctx context.Context, actor access.Actor, id int64) (Link, error) {
+	if err := actor.RequireEditor(); err != nil {
+		return Link{}, err
+	}
 	original, err := s.Get(ctx, actor, id)
 	if err != nil {
 		return Link{}, err
@@ -115,6 +119,7 @@ func (s *Service) Duplicate(ctx context.Context, actor access.Actor, id int64) (
 	}
 	draft := draftOf(original.Settings)
 	draft.Alias, draft.Paused, draft.Archived, draft.Another = nil, nil, nil, true
+	draft.Domain = original.Domain.Name()
 	if original.expired(s.Clock.Now()) {
 		draft.Expiry = nil
 	}
@@ -126,10 +131,11 @@ func (s *Service) Duplicate(ctx context.Context, actor access.Actor, id int64) (
 }
 
 func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
-	now := s.Clock.Now()
+	domainID, err := s.Domains.Find(actor, draft.Domain, true)
+	draft.Unreadable = errors.Join(draft.Unreadable, err)
 	link := Link{
-		WorkspaceID: actor.WorkspaceID, CreatorID: actor.UserID, DomainID: codes.DefaultDomain,
-		Settings: Settings{ForwardQuery: true}, CreatedAt: now,
+		WorkspaceID: actor.WorkspaceID, CreatorID: actor.UserID, DomainID: domainID,
+		Settings: Settings{ForwardQuery: true}, CreatedAt: s.Clock.Now(),
 	}
 	draft.URL = cmp.Or(draft.URL, new(""))
 	draft.Expiry = cmp.Or(draft.Expiry, &Expiry{Days: new(DefaultDays)})
@@ -138,13 +144,15 @@ func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
 	}
 	unnamed := draft.alias()+link.Title+link.Notes+link.Campaign == "" && link.Tags == nil
 	if days := draft.Expiry.Days; unnamed && days != nil && *days == DefaultDays && link.redirectsPlainly() && !link.Paused && !link.Archived {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", link.WorkspaceID, link.URL))
+		sum := sha256.Sum256([]byte(link.reuseKey()))
 		link.ReuseHash = int64(binary.BigEndian.Uint64(sum[:])>>1) | 1
 	}
 	return link, nil
 }
 
-// reusable finds, by URL, the live plain links that drafts could be given.
+func (l *Link) reuseKey() string { return fmt.Sprintf("%d %d %s", l.WorkspaceID, l.DomainID, l.URL) }
+
+// reusable finds, by reuseKey, the live plain links that drafts could be given.
 func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Draft, prepared []Outcome) (map[string]*Link, error) {
 	var hashes []int64
 	for i, draft := range drafts {
@@ -152,25 +160,29 @@ func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Dra
 			hashes = append(hashes, prepared[i].Link.ReuseHash)
 		}
 	}
-	byURL := map[string]*Link{}
+	byKey := map[string]*Link{}
 	if hashes == nil {
-		return byURL, nil
+		return byKey, nil
 	}
 	// The hash holds the workspace. Naming that too would tempt the planner to
 	// walk the workspace's index, so the rows are checked below.
-	oldest := s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ? AND archived = ?", database.Numbers(hashes), false).Select("MIN(id)").Group("reuse_hash")
 	var ids []int64
-	if err := oldest.Scan(&ids).Error; err != nil || len(ids) == 0 {
-		return byURL, err
+	err := s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ? AND archived = ?", database.Numbers(hashes), false).Select("MIN(id)").Group("reuse_hash").Scan(&ids).Error
+	if err != nil || len(ids) == 0 {
+		return byKey, err
 	}
 	var found []*Link
 	if err := ownedBy(s.DB.Read(ctx), actor).Where("id IN ?", ids).Find(&found).Error; err != nil {
 		return nil, err
 	}
+	err = s.describeWithClicks(ctx, found...)
 	for _, link := range found {
-		byURL[link.URL] = link
+		// The link or its creator can be blocked while its URL is not.
+		if link.Block == nil {
+			byKey[link.reuseKey()] = link
+		}
 	}
-	return byURL, s.describeWithClicks(ctx, found...)
+	return byKey, err
 }
 
 // pending is a valid link that has no code yet.

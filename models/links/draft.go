@@ -32,6 +32,7 @@ type Draft struct {
 	URL          *string
 	UTM          destination.UTM // set in URL
 	Alias        *string         // "" is the same as nil
+	Domain       string          // of a new link; empty is the default one
 	Title        *string
 	Notes        *string
 	Tags         *[]string
@@ -223,7 +224,7 @@ func (s *Service) checkPlace(field, raw string, held []routing.Place) (routing.P
 	if err != nil {
 		return routing.Place{}, err
 	}
-	if checked.IsShortLinkOn(s.Base) {
+	if s.Domains.IsShortLink(checked) {
 		return routing.Place{}, fault.At(field, "own_link", "That is already a short link on this site. Enter the page that it leads to.")
 	}
 	if err := s.refuseBlocked(field, checked, held); err != nil {

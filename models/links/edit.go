@@ -20,7 +20,7 @@ type alteration func(tx *gorm.DB, changed *changes.Set, link *Link) error
 
 // Edit changes the fields that draft gives. A new alias leaves the old address working.
 func (s *Service) Edit(ctx context.Context, actor access.Actor, id int64, draft Draft) (Link, error) {
-	if err := actor.RequireMember(); err != nil {
+	if err := actor.RequireEditor(); err != nil {
 		return Link{}, err
 	}
 	if err := s.digest(ctx, &draft); err != nil {
@@ -45,6 +45,11 @@ func (s *Service) editing(actor access.Actor, draft Draft) alteration {
 		}
 		if link.Purged {
 			return errPurged()
+		}
+		if domainID, err := s.Domains.Find(actor, draft.Domain, false); err != nil {
+			return err
+		} else if draft.Domain != "" && domainID != link.DomainID {
+			return fault.At("domain", "fixed_domain", "A link cannot move to another domain. Make a new one there.")
 		}
 		before := *link
 		if err := s.apply(link, actor, draft); err != nil {
@@ -102,7 +107,7 @@ const (
 
 // Act does one thing to all of the links, or to none. tags are for AddTags and DropTags.
 func (s *Service) Act(ctx context.Context, actor access.Actor, action Action, ids []int64, tags []string) ([]*Link, error) {
-	if err := actor.RequireMember(); err != nil {
+	if err := actor.RequireEditor(); err != nil {
 		return nil, err
 	}
 	if len(ids) == 0 || len(ids) > MaxBatch {

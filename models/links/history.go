@@ -124,6 +124,9 @@ func (s *Service) History(ctx context.Context, actor access.Actor, id int64) ([]
 // Revert gives a link the settings that it had before a revision. That is a
 // change like any other: it is checked, and can itself be undone.
 func (s *Service) Revert(ctx context.Context, actor access.Actor, id, revision int64) (Link, error) {
+	if err := actor.RequireEditor(); err != nil {
+		return Link{}, err
+	}
 	if _, err := s.Get(ctx, actor, id); err != nil {
 		return Link{}, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"shorthop/models/blocklist"
 	"shorthop/models/codes"
+	"shorthop/models/domains"
 	"shorthop/models/routing"
 )
 
@@ -69,6 +70,7 @@ type Link struct {
 
 	// Filled in by describe.
 	ShortURL string           `gorm:"-"`
+	Domain   *domains.Domain  `gorm:"-"` // nil for the default one
 	ImageURL string           `gorm:"-"` // of the chat preview
 	Status   Status           `gorm:"-"`
 	Block    *blocklist.Block `gorm:"-"`
@@ -86,6 +88,9 @@ func (l *Link) UsedUp() bool { return l.MaxClicks > 0 && l.Spent >= l.MaxClicks 
 
 // Editable reports whether the link's settings can still change.
 func (l *Link) Editable() bool { return l.DeletedAt == nil && !l.Purged }
+
+// Stranded reports whether the link's domain has been removed, so that nothing leads to it.
+func (l *Link) Stranded() bool { return l.Domain != nil && l.Domain.Served && !l.Domain.Live() }
 
 func (l *Link) key(code string) codes.Key { return codes.KeyOf(l.DomainID, code) }
 

@@ -125,7 +125,7 @@ func (s *Service) exactMatch(ctx context.Context, actor access.Actor, query Quer
 	if query.Search == "" {
 		return nil, nil
 	}
-	exact, err := s.ByCode(ctx, actor, s.codeIn(query.Search))
+	exact, err := s.ByAddress(ctx, actor, query.Search)
 	if fault.Is(err, fault.NotFound) {
 		return nil, nil
 	}
@@ -150,12 +150,6 @@ func (s *Service) window(ctx context.Context, actor access.Actor, query Query, m
 		return matches, "", err
 	}
 	return matches.Where("id > ?", floor[0]), strconv.FormatInt(floor[0]+1, 10), nil
-}
-
-// codeIn takes our own address off the front of a search.
-func (s *Service) codeIn(search string) string {
-	bare := func(url string) string { return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://") }
-	return strings.TrimPrefix(bare(search), bare(s.Base.Text)+"/")
 }
 
 // check tidies q, and returns where its page starts.

@@ -2,7 +2,6 @@ package links
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -13,8 +12,8 @@ import (
 	"shorthop/models/blocklist"
 	"shorthop/models/changes"
 	"shorthop/models/clicks"
-	"shorthop/models/codes"
 	"shorthop/models/destination"
+	"shorthop/models/domains"
 	"shorthop/models/fault"
 	"shorthop/models/ids"
 	"shorthop/models/password"
@@ -30,6 +29,7 @@ type Service struct {
 	IDs      *ids.Generator
 	Feed     *changes.Feed
 	Blocks   *blocklist.Service
+	Domains  *domains.Service
 	Threats  *threats.Checker
 	Hasher   *password.Hasher
 	Pictures *picture.Processor
@@ -70,60 +70,34 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Link, 
 	return link, err
 }
 
-// ByCode is Get for the link that code leads to. Nothing is stripped from code.
-func (s *Service) ByCode(ctx context.Context, actor access.Actor, code string) (Link, error) {
-	id, err := s.idOf(ctx, code)
-	if err != nil {
-		return Link{}, err
-	}
-	return s.Get(ctx, actor, id)
-}
-
-// idOf returns 0 for a code that leads nowhere.
-func (s *Service) idOf(ctx context.Context, code string) (int64, error) {
-	if !codes.IsPossible(code) {
-		return 0, nil
-	}
-	key := codes.KeyOf(codes.DefaultDomain, code)
-	groups, err := holders(s.DB.Read(ctx), []codes.Key{key})
-	if row := Pick(groups[key], code); row != nil {
-		return row.LinkID, nil
-	}
-	return 0, err
-}
-
-// ByAddress is ByCode for a code or a whole short URL, as someone types it.
-func (s *Service) ByAddress(ctx context.Context, actor access.Actor, address string) (Link, error) {
-	return s.ByCode(ctx, actor, strings.Trim(s.codeIn(address), "/"))
-}
-
 // Name is what a report calls a link.
 type Name struct {
 	Code, Title, ShortURL string
+	Domain                string // a branded one
 }
 
-// Path is the short link without its domain.
+// Path is the short link without the default domain.
 func (n Name) Path() string {
 	if n.Code == "" {
 		return "A removed link"
 	}
-	return "/" + n.Code
+	return n.Domain + "/" + n.Code
 }
 
 // Names returns those of the workspace's links among ids.
 func (s *Service) Names(ctx context.Context, actor access.Actor, ids []int64) (map[int64]Name, error) {
 	var link Link
 	names := map[int64]Name{}
-	query := ownedBy(s.DB.Read(ctx), actor).Select("id, code, title").Where("id IN ?", database.Numbers(ids))
-	return names, database.Each(query, []any{&link.ID, &link.Code, &link.Title}, func() error {
-		names[link.ID] = Name{Code: link.Code, Title: link.Title, ShortURL: s.Base.Text + "/" + link.Code}
+	query := ownedBy(s.DB.Read(ctx), actor).Select("id, domain_id, code, title").Where("id IN ?", database.Numbers(ids))
+	return names, database.Each(query, []any{&link.ID, &link.DomainID, &link.Code, &link.Title}, func() error {
+		names[link.ID] = Name{Code: link.Code, Title: link.Title, ShortURL: s.ShortURL(link.DomainID, link.Code), Domain: s.Domains.ByID(link.DomainID).Name()}
 		return nil
 	})
 }
 
 // describe fills in the fields that are not stored.
 func (s *Service) describe(link *Link) {
-	link.ShortURL = s.Base.Text + "/" + link.Code
+	link.ShortURL, link.Domain = s.ShortURL(link.DomainID, link.Code), s.Domains.ByID(link.DomainID)
 	link.ImageURL = s.ImageURL(link.ID, link.Options.Preview.Image)
 	link.Block = s.BlockOn(link.ID, link.CreatorID, routing.Place{URL: link.URL, Host: link.Host}, link.Options.Places())
 	if link.CleanupFrom != nil {

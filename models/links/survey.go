@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -51,7 +50,7 @@ func (s *Service) AnyByID(ctx context.Context, actor access.Actor, ids ...int64)
 
 // AnyByAddress returns the link of any workspace with a code or short URL, to an admin.
 func (s *Service) AnyByAddress(ctx context.Context, actor access.Actor, address string) (*Link, error) {
-	id, err := s.idOf(ctx, strings.Trim(s.codeIn(address), "/+"))
+	id, err := s.idAt(ctx, address)
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,9 @@ func (s *Service) Style(ctx context.Context, actor access.Actor, draft Draft) (S
 
 // SaveStyle applies draft to all of the workspace's codes from now on.
 func (s *Service) SaveStyle(ctx context.Context, actor access.Actor, draft Draft) (Style, error) {
+	if err := actor.RequireEditor(); err != nil {
+		return Style{}, err
+	}
 	style, err := s.Style(ctx, actor, draft)
 	if err != nil {
 		return Style{}, err
@@ -114,4 +117,9 @@ func (s Style) Warning() string {
 		return "Some scanners cannot read a light code on a dark background."
 	}
 	return ""
+}
+
+// EraseWorkspace removes a deleted workspace's style.
+func (s *Service) EraseWorkspace(ctx context.Context, workspaceID int64) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error { return tx.Where("workspace_id = ?", workspaceID).Delete(&Style{}).Error })
 }

@@ -19,6 +19,7 @@ const (
 
 // Page is what a visitor may be told of a link.
 type Page struct {
+	SiteURL  string // where the app is, which a branded domain does not serve
 	ShortURL string
 	Preview  routing.Preview
 	ImageURL string
@@ -30,7 +31,7 @@ type Page struct {
 }
 
 func (r *Resolver) page(a arrival) *Page {
-	page := &Page{ShortURL: r.Links.Base.Text + "/" + a.code.Spelling, Places: []routing.Place{a.target.Place}}
+	page := &Page{SiteURL: r.Links.Base.Text, ShortURL: r.Links.ShortURL(a.domainID(), a.code.Spelling), Places: []routing.Place{a.target.Place}}
 	extras := a.target.Extras
 	if extras == nil {
 		return page

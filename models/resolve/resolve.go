@@ -17,6 +17,7 @@ import (
 	"shorthop/models/clicks"
 	"shorthop/models/codes"
 	"shorthop/models/destination"
+	"shorthop/models/domains"
 	"shorthop/models/links"
 	"shorthop/models/password"
 	"shorthop/models/routing"
@@ -49,8 +50,9 @@ const (
 // Visit is a request for a short link. Its strings may point into the
 // request's buffer: nothing here keeps them.
 type Visit struct {
-	Path     string // percent-decoded, without the leading slash
-	Query    string // raw
+	Domain   *domains.Domain // nil for the default one
+	Path     string          // percent-decoded, without the leading slash
+	Query    string          // raw
 	Head     bool
 	Posted   bool // the gate's form was sent
 	Password string
@@ -92,7 +94,7 @@ func (r *Resolver) Answer(visit *Visit) (Answer, error) {
 	if blocks.Banned(visit.Address) {
 		return Answer{Verdict: Banned}, nil
 	}
-	code, target, err := r.find(visit.Path)
+	code, target, err := r.find(visit)
 	if err != nil {
 		return Answer{}, err
 	} else if code == nil {
@@ -134,17 +136,42 @@ func (r *Resolver) Answer(visit *Visit) (Answer, error) {
 // unknown slows a client that scans for codes. Its requests for real links never come here.
 func (r *Resolver) unknown(visit *Visit) Answer {
 	wait := r.Links.Blocks.Scanning(visit.Address)
-	if wait == 0 {
+	if wait == 0 && visit.Domain != nil && !visit.Posted && !strings.Contains(visit.Path, "+") {
+		return r.toPage(visit.Domain, visit.Domain.Settings.NotFound)
+	} else if wait == 0 {
 		return Answer{Verdict: Unknown}
 	}
 	time.Sleep(scanDelay)
 	return Answer{Verdict: Limited, Wait: wait}
 }
 
-func (r *Resolver) find(path string) (*links.Code, *links.Target, error) {
+// Root answers for a branded domain's home page.
+func (r *Resolver) Root(domain *domains.Domain) Answer { return r.toPage(domain, domain.Settings.Root) }
+
+// toPage sends a visitor to one of a domain's own pages, which is no click.
+func (r *Resolver) toPage(domain *domains.Domain, page routing.Place) Answer {
+	if page.URL == "" || !domain.Live() {
+		return Answer{Verdict: Unknown}
+	} else if r.Links.Blocks.Match(page.Host, page.URL) != nil {
+		return Answer{Verdict: Blocked}
+	}
+	return Answer{Verdict: Redirect, Status: http.StatusFound, Location: page.URL}
+}
+
+func (v *Visit) domainID() int64 {
+	if v.Domain == nil {
+		return codes.DefaultDomain
+	}
+	return v.Domain.ID
+}
+
+func (r *Resolver) find(visit *Visit) (*links.Code, *links.Target, error) {
+	if visit.Domain != nil && !visit.Domain.Live() {
+		return nil, nil, nil
+	}
 	var room [4]string
-	for _, candidate := range codes.Candidates(path, room[:0]) {
-		group, err := r.Cache.get(codes.KeyOf(codes.DefaultDomain, candidate))
+	for _, candidate := range codes.Candidates(visit.Path, room[:0]) {
+		group, err := r.Cache.get(codes.KeyOf(visit.domainID(), candidate))
 		if code, target := group.Find(candidate); code != nil || err != nil {
 			return code, target, err
 		}

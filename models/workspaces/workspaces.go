@@ -1,13 +1,33 @@
-// Package workspaces holds the owners of links. Every account starts with a
-// workspace of its own. The package alone writes workspaces and members.
+// Package workspaces holds the owners of links, and who belongs to each.
+//
+// A workspace always has an owner, and an account always a workspace. A deleted
+// one has no members, and waits for the job that erases it. The package alone
+// writes workspaces, members and invitations, and it deletes a leaver's api_keys.
 package workspaces
 
 import (
+	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/clock"
+	"shorthop/internal/database"
+	"shorthop/internal/ratelimit"
 	"shorthop/models/access"
+	"shorthop/models/audit"
+	"shorthop/models/fault"
+	"shorthop/models/mail"
+	"shorthop/models/text"
+)
+
+const (
+	// PageSize is how many workspaces All returns at most.
+	PageSize = 100
+	maxName  = 100
+	maxOwned = 100
 )
 
 // Workspace owns links.
@@ -15,19 +35,216 @@ type Workspace struct {
 	ID        int64
 	Name      string
 	Sample    bool // its links and clicks were generated
+	Deleted   bool
 	CreatedAt time.Time
 }
 
-type member struct {
-	WorkspaceID int64
-	UserID      int64
-	Role        access.Role
+// Service runs the operations on workspaces.
+type Service struct {
+	db      *database.DB
+	clock   *clock.Clock
+	audit   *audit.Log
+	mail    *mail.Outbox
+	baseURL string
+	invites *ratelimit.Limiter
 }
 
-// Create stores workspace and sets its id.
-func Create(tx *gorm.DB, workspace *Workspace) error { return tx.Create(workspace).Error }
+// New makes the service. Invitations lead to baseURL.
+func New(db *database.DB, clock *clock.Clock, audit *audit.Log, mail *mail.Outbox, baseURL string) *Service {
+	return &Service{db: db, clock: clock, audit: audit, mail: mail, baseURL: baseURL, invites: ratelimit.New(invitationsPerHour, time.Hour, clock)}
+}
 
-// Join adds a user to a workspace.
-func Join(tx *gorm.DB, workspaceID, userID int64, role access.Role) error {
-	return tx.Create(&member{WorkspaceID: workspaceID, UserID: userID, Role: role}).Error
+// Found stores a workspace within tx, with a user as its owner.
+func (s *Service) Found(tx *gorm.DB, workspace *Workspace, userID int64) error {
+	workspace.ID, workspace.CreatedAt = 0, s.clock.Now()
+	if err := tx.Create(workspace).Error; err != nil {
+		return err
+	}
+	return tx.Create(&Member{WorkspaceID: workspace.ID, UserID: userID, Role: access.Owner}).Error
+}
+
+func checkName(name string) (string, error) {
+	name, err := text.Line("workspaceName", name, maxName)
+	if err == nil && name == "" {
+		err = fault.At("workspaceName", "invalid_text", "Give the workspace a name, such as your team's or your client's.")
+	}
+	return name, err
+}
+
+// Create makes another workspace for the actor.
+func (s *Service) Create(ctx context.Context, actor access.Actor, name string) (workspace Workspace, err error) {
+	if err := actor.RequireMember(); err != nil {
+		return workspace, err
+	}
+	if workspace.Name, err = checkName(name); err != nil {
+		return workspace, err
+	}
+	err = s.db.Write(ctx, func(tx *gorm.DB) error {
+		var owned int64
+		if err := tx.Model(&Member{}).Where("user_id = ? AND role = ?", actor.UserID, access.Owner).Count(&owned).Error; err != nil {
+			return err
+		} else if owned >= maxOwned {
+			return fault.At("workspaceName", "too_many", "You can own at most %d workspaces.", maxOwned)
+		}
+		return s.Found(tx, &workspace, actor.UserID)
+	})
+	return workspace, err
+}
+
+// Rename names the actor's workspace.
+func (s *Service) Rename(ctx context.Context, actor access.Actor, name string) error {
+	return s.asOwner(ctx, actor, func(tx *gorm.DB) error {
+		name, err := checkName(name)
+		if err != nil {
+			return err
+		}
+		return tx.Model(&Workspace{}).Where("id = ?", actor.WorkspaceID).Update("name", name).Error
+	})
+}
+
+// lock makes changes to one workspace's members take turns.
+func lock(tx *gorm.DB, id int64) (workspace Workspace, err error) {
+	if err = database.Locked(tx).Where("id = ? AND deleted = ?", id, false).Take(&workspace).Error; database.IsMissing(err) {
+		err = fault.Missing("workspace")
+	}
+	return workspace, err
+}
+
+// asOwner checks the role again under the lock: two owners may be demoting each other.
+func (s *Service) asOwner(ctx context.Context, actor access.Actor, write func(tx *gorm.DB) error) error {
+	if err := actor.RequireOwner(); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		_, err := lock(tx, actor.WorkspaceID)
+		if err == nil {
+			actor.Role, err = RoleOf(tx, actor.WorkspaceID, actor.UserID)
+		}
+		if err == nil && actor.Role != access.Owner {
+			err = fault.New(fault.Forbidden, "forbidden", "You are no longer an owner of this workspace.")
+		}
+		if err != nil {
+			return err
+		}
+		return write(tx)
+	})
+}
+
+// Summary is a workspace with what it holds.
+type Summary struct {
+	Workspace
+	Role                            access.Role // of the user who was asked about
+	Members, Owners, Links, Domains int64
+	Owner                           string // one owner's email
+}
+
+func summaries(query *gorm.DB, columns string) (all []Summary, err error) {
+	const of = " WHERE workspace_id = workspaces.id"
+	err = query.Table("workspaces").Where("deleted = ?", false).Select("workspaces.*, " + columns +
+		"(SELECT COUNT(*) FROM members" + of + ") AS members, (SELECT COUNT(*) FROM members" + of + " AND role = 'owner') AS owners, " +
+		"(SELECT COUNT(*) FROM links" + of + ") AS links, (SELECT COUNT(*) FROM domains" + of + " AND NOT removed) AS domains, " +
+		"(SELECT MIN(email) FROM users WHERE id IN (SELECT user_id FROM members" + of + " AND role = 'owner')) AS owner").Scan(&all).Error
+	return all, err
+}
+
+// Of sums up a user's workspaces, by name. Callers authorise.
+func Of(tx *gorm.DB, userID int64) ([]Summary, error) {
+	return summaries(tx.Joins("JOIN members AS m ON m.workspace_id = workspaces.id AND m.user_id = ?", userID).Order("name, workspaces.id"), "m.role, ")
+}
+
+// Mine lists the actor's workspaces, by name.
+func (s *Service) Mine(ctx context.Context, actor access.Actor) (all []Workspace, err error) {
+	err = s.db.Read(ctx).Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).Order("name, id").Find(&all).Error
+	return all, err
+}
+
+// Summary is that of the actor's workspace, or for an admin of any.
+func (s *Service) Summary(ctx context.Context, actor access.Actor, id int64) (Summary, error) {
+	if err := actor.RequireAdmin(); err != nil && (id != actor.WorkspaceID || actor.Role == "") {
+		return Summary{}, err
+	}
+	found, err := summaries(s.db.Read(ctx).Where("workspaces.id = ?", id), "")
+	if err == nil && len(found) == 0 {
+		return Summary{}, fault.Missing("workspace")
+	} else if err != nil {
+		return Summary{}, err
+	}
+	return found[0], nil
+}
+
+// All returns to an admin the newest workspaces whose name holds search, or those older than the id before.
+func (s *Service) All(ctx context.Context, actor access.Actor, search string, before int64) ([]Summary, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	return summaries(database.Newest(s.db.Read(ctx), before, PageSize).Where("?", database.Holds(s.db.Read(ctx), search, "name")), "")
+}
+
+// Names returns to an admin the names of workspaces, by id.
+func (s *Service) Names(ctx context.Context, actor access.Actor, ids []int64) (map[int64]string, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return nil, err
+	}
+	var w Workspace
+	names := map[int64]string{}
+	return names, database.Each(s.db.Read(ctx).Model(&w).Select("id, name").Where("id IN ?", database.Numbers(ids)), []any{&w.ID, &w.Name}, func() error {
+		names[w.ID] = w.Name
+		return nil
+	})
+}
+
+// Delete ends the actor's workspace. They must type its name.
+func (s *Service) Delete(ctx context.Context, actor access.Actor, typedName string) error {
+	return s.asOwner(ctx, actor, func(tx *gorm.DB) error {
+		_, err := s.deleteNamed(tx, actor.WorkspaceID, typedName)
+		return err
+	})
+}
+
+// DeleteAny is Delete for an admin.
+func (s *Service) DeleteAny(ctx context.Context, actor access.Actor, id int64, typedName string) error {
+	if err := actor.RequireAdmin(); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		name, err := s.deleteNamed(tx, id, typedName)
+		if err != nil {
+			return err
+		}
+		return s.audit.Record(tx, actor, "workspace.delete", name, "")
+	})
+}
+
+func (s *Service) deleteNamed(tx *gorm.DB, id int64, typedName string) (string, error) {
+	workspace, err := lock(tx, id)
+	if err != nil {
+		return "", err
+	} else if !strings.EqualFold(strings.TrimSpace(typedName), workspace.Name) {
+		return "", fault.At("confirm", "not_confirmed", "Type “%s” to confirm.", workspace.Name)
+	}
+	var userIDs []int64
+	err = errors.Join(tx.Model(&Member{}).Where("workspace_id = ?", id).Pluck("user_id", &userIDs).Error, markDeleted(tx, id))
+	for i := 0; i < len(userIDs) && err == nil; i++ {
+		err = s.rehouse(tx, userIDs[i])
+	}
+	return workspace.Name, err
+}
+
+func markDeleted(tx *gorm.DB, id int64) (err error) {
+	for _, table := range []string{"members", "invitations", "api_keys"} {
+		err = errors.Join(err, tx.Table(table).Where("workspace_id = ?", id).Delete(nil).Error)
+	}
+	return errors.Join(err, tx.Model(&Workspace{}).Where("id = ?", id).Update("deleted", true).Error)
+}
+
+// Deleted lists some of the workspaces that wait to be erased.
+func (s *Service) Deleted(ctx context.Context) (ids []int64, err error) {
+	err = s.db.Read(ctx).Model(&Workspace{}).Where("deleted = ?", true).Limit(PageSize).Pluck("id", &ids).Error
+	return ids, err
+}
+
+// Forget removes a deleted workspace's row, once all else of it is gone.
+func (s *Service) Forget(ctx context.Context, id int64) error {
+	_, err := s.db.DeleteAll(ctx, "workspaces", "id", "id = ? AND deleted = ?", id, true)
+	return err
 }

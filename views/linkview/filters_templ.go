@@ -27,7 +27,7 @@ func (home HomePage) filters() []filter {
 		statuses = append(statuses, ui.Option{Value: string(status), Label: statusLabel(status)})
 	}
 	for _, user := range home.Creators {
-		creators = append(creators, ui.Option{Value: ui.ID(user.ID), Label: user.Email})
+		creators = append(creators, ui.Option{Value: ui.ID(user.UserID), Label: user.Email})
 	}
 	return []filter{
 		{"status", "Status", "Any", statuses},

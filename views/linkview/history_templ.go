@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 	"context"
-	"shorthop/models/accounts"
 	"shorthop/models/links"
+	"shorthop/models/workspaces"
 	"shorthop/views/paths"
 	"shorthop/views/ui"
 	"strings"
@@ -36,7 +36,7 @@ func shownValue(ctx context.Context, field, value string) string {
 }
 
 // History lists a link's changes, each with the way back. form has the problems of a revert that was refused.
-func History(link links.Link, history []links.Revision, colleagues []accounts.User, form ui.Form) templ.Component {
+func History(link links.Link, history []links.Revision, colleagues []workspaces.Member, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -61,7 +61,7 @@ func History(link links.Link, history []links.Revision, colleagues []accounts.Us
 	})
 }
 
-func historyList(link links.Link, history []links.Revision, colleagues []accounts.User, form ui.Form) templ.Component {
+func historyList(link links.Link, history []links.Revision, colleagues []workspaces.Member, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -192,7 +192,7 @@ func historyList(link links.Link, history []links.Revision, colleagues []account
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if link.Editable() && revision.Changes[0].Field != "deleted" {
+			if ui.CanEdit(ctx) && link.Editable() && revision.Changes[0].Field != "deleted" {
 				templ_7745c5c3_Var9 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -252,7 +252,7 @@ func historyList(link links.Link, history []links.Revision, colleagues []account
 			return templ_7745c5c3_Err
 		}
 		for _, user := range colleagues {
-			if user.ID == link.CreatorID {
+			if user.UserID == link.CreatorID {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "· ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -10,39 +10,56 @@ import (
 
 // The fixed addresses.
 const (
-	Home           = "/app/"
-	SetUp          = "/app/set-up"
-	SignIn         = "/app/sign-in"
-	SignUp         = "/app/sign-up"
-	SignOut        = "/app/sign-out"
-	Captcha        = "/app/captcha"
-	Report         = "/app/report"
-	Anonymous      = "/app/shorten"
-	Links          = "/app/links"
-	Alias          = "/app/alias"
-	Act            = "/app/act"
-	Bulk           = "/app/bulk"
-	Analytics      = "/app/analytics"
-	Shares         = "/app/analytics/shares"
-	Campaigns      = "/app/campaigns"
-	Builder        = "/app/builder"
-	Presets        = "/app/presets"
-	Settings       = "/app/settings"
-	Admin          = "/app/admin"
-	AdminBlocks    = "/app/admin/blocks"
-	AdminClients   = "/app/admin/clients"
-	AdminLists     = "/app/admin/lists"
-	AdminReports   = "/app/admin/reports"
-	AdminLinks     = "/app/admin/links"
-	AdminDecisions = "/app/admin/decisions"
-	AdminUndo      = "/app/admin/decisions/undo"
-	AdminSettings  = "/app/admin/settings"
-	AdminUsers     = "/app/admin/users"
-	AdminSignUp    = "/app/admin/sign-up"
-	AdminStatus    = "/app/admin/status"
-	AdminAudit     = "/app/admin/audit"
-	OpenAPI        = "/api/v1/openapi.json"
+	Home            = "/app/"
+	SetUp           = "/app/set-up"
+	SignIn          = "/app/sign-in"
+	SecondStep      = "/app/second-step"
+	SignOn          = "/app/sign-on"
+	Forgot          = "/app/forgot"
+	SignUp          = "/app/sign-up"
+	SignOut         = "/app/sign-out"
+	Captcha         = "/app/captcha"
+	Report          = "/app/report"
+	Anonymous       = "/app/shorten"
+	Links           = "/app/links"
+	Alias           = "/app/alias"
+	Act             = "/app/act"
+	Bulk            = "/app/bulk"
+	Analytics       = "/app/analytics"
+	Shares          = "/app/analytics/shares"
+	Campaigns       = "/app/campaigns"
+	Builder         = "/app/builder"
+	Presets         = "/app/presets"
+	Settings        = "/app/settings"
+	TwoStep         = "/app/settings/two-step"
+	Keys            = "/app/settings/keys"
+	Workspace       = "/app/settings/workspace"
+	Workspaces      = "/app/settings/workspaces"
+	SwitchWorkspace = "/app/settings/workspaces/switch"
+	Invitations     = "/app/settings/invitations"
+	Members         = "/app/settings/members"
+	Domains         = "/app/settings/domains"
+	Admin           = "/app/admin"
+	AdminBlocks     = "/app/admin/blocks"
+	AdminClients    = "/app/admin/clients"
+	AdminLists      = "/app/admin/lists"
+	AdminReports    = "/app/admin/reports"
+	AdminLinks      = "/app/admin/links"
+	AdminDecisions  = "/app/admin/decisions"
+	AdminUndo       = "/app/admin/decisions/undo"
+	AdminSettings   = "/app/admin/settings"
+	AdminUsers      = "/app/admin/users"
+	AdminWorkspaces = "/app/admin/workspaces"
+	AdminDomains    = "/app/admin/domains"
+	AdminTwoStep    = "/app/admin/two-step"
+	AdminSignUp     = "/app/admin/sign-up"
+	AdminStatus     = "/app/admin/status"
+	AdminAudit      = "/app/admin/audit"
+	OpenAPI         = "/api/v1/openapi.json"
 )
+
+// Item is the page of the thing with this id in a list.
+func Item(list string, id int64) string { return fmt.Sprintf("%s/%d", list, id) }
 
 // Under is the form that does action to the thing with this id in a list.
 func Under(list string, id int64, action string) string {
@@ -77,9 +94,6 @@ func QRImage(id int64, format string) string { return LinkAction(id, "qr-image")
 
 // RemovePreset is the form that removes a UTM preset.
 func RemovePreset(id int64) string { return fmt.Sprintf("%s/%d/remove", Presets, id) }
-
-// RevokeKey is the form that revokes an API key.
-func RevokeKey(id int64) string { return fmt.Sprintf("%s/keys/%d/revoke", Settings, id) }
 
 // AdminLink is where an admin judges a link.
 func AdminLink(id int64) string { return fmt.Sprintf("%s/%d", AdminLinks, id) }

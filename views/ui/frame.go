@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shorthop/models/access"
+	"shorthop/models/workspaces"
 	"shorthop/views/paths"
 )
 
@@ -23,6 +24,9 @@ type Frame struct {
 	Now     time.Time
 	Swapped bool // htmx will put this into a page that is already open
 	Toast   Toast
+
+	Workspaces []workspaces.Workspace // the actor's
+	Domains    []string               // those that the workspace can make links on, besides the default
 }
 
 // Toast is a passing message, shown once on the next page.
@@ -45,6 +49,9 @@ func FrameOf(ctx context.Context) Frame {
 	return frame
 }
 
+// CanEdit reports whether the page should offer ways to change links.
+func CanEdit(ctx context.Context) bool { return FrameOf(ctx).Actor.CanEdit() }
+
 // Zone is the viewer's.
 func (f Frame) Zone() *time.Location {
 	if f.Actor.Zone == nil {
@@ -61,7 +68,7 @@ type Tab struct {
 // sections lists the main navigation, and the label of the section that holds the page.
 func (f Frame) sections() (tabs []Tab, current string) {
 	tabs = []Tab{{Label: "Links", Path: paths.Home}, {Label: "Analytics", Path: paths.Analytics}, {Label: "Campaigns", Path: paths.Campaigns}}
-	if f.Actor.Admin {
+	if f.Actor.Admin || f.Actor.NeedsTwoStep {
 		tabs = append(tabs, Tab{Label: "Admin", Path: paths.AdminReports})
 	}
 	current = "Links"

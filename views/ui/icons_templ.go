@@ -38,6 +38,7 @@ var icons = map[string]string{
 	"more":     "M12 5a.5.5 0 1 0 .01 0M12 11.5a.5.5 0 1 0 .01 0M12 18a.5.5 0 1 0 .01 0",
 	"pause":    "M9 5v14m6-14v14",
 	"play":     "M7 5v14l12-7z",
+	"plus":     "M12 5v14M5 12h14",
 	"print":    "M7 8V4h10v4M7 17H4V8h16v9h-3M7 13h10v7H7z",
 	"settings": "M4 8h9m4 0h3M4 16h3m4 0h9M15 6a2 2 0 1 0 .01 0M9 14a2 2 0 1 0 .01 0",
 	"search":   "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14m5 12 4.5 4.5",
@@ -70,7 +71,7 @@ func Icon(name string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(icons[name]).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icons.templ`, Line: 41, Col: 79}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icons.templ`, Line: 42, Col: 79}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

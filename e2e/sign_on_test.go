@@ -1,0 +1,79 @@
+//go:build unix
+
+package e2e_test
+
+import (
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"testing"
+
+	"shorthop/internal/testkit"
+	"shorthop/internal/testkit/servers"
+)
+
+// signOnAs goes through the provider in a new cookie jar, and stops before the address that leads back.
+func signOnAs(in *instance, who string) (client *http.Client, back *url.URL) {
+	t := in.t
+	t.Helper()
+	client = new(*servers.Client)
+	client.Jar, _ = cookiejar.New(nil)
+	at, _ := url.Parse(in.URL("/app/sign-on"))
+	for range 10 {
+		if strings.HasPrefix(at.Path, "/interaction/") {
+			at.RawQuery = url.Values{"who": {who}}.Encode()
+		}
+		response, body, err := fetch(t, client, at.String()) //nolint:bodyclose // fetch has
+		testkit.Must(t, err)
+		if at, err = response.Location(); err != nil {
+			t.Fatalf("signing on as %s: %d %.500s", who, response.StatusCode, body)
+		} else if at.Path == "/app/sign-on/return" {
+			break
+		}
+	}
+	return client, at
+}
+
+func TestSingleSignOnWithARealProvider(t *testing.T) {
+	needPackage(t, "oidc-provider")
+	provider, _ := freeAddress(t)
+	in, b := setUp(t, "--oidc-issuer", "http://"+provider, "--oidc-client-id", "shorthop", "--oidc-client-secret", "secret")
+	b.becomeAdmin()
+	b.signOut()
+	returns := func(client *http.Client, back string, status int, text string) {
+		t.Helper()
+		response, body, err := fetch(t, client, back) //nolint:bodyclose // fetch has
+		testkit.Must(t, err)
+		if response.StatusCode != status || !strings.Contains(body, text) {
+			t.Errorf("got %d, want %d with %q\n%s", response.StatusCode, status, text, body)
+		}
+	}
+	returns(servers.Client, in.URL("/app/sign-on"), 403, "cannot be reached")
+	startServer(t, provider, "node", "testdata/provider.mjs", provider, in.URL("/app/sign-on/return"))
+
+	client, back := signOnAs(in, "impostor ?admin@example.com")
+	returns(client, back.String(), 403, "has not verified your email")
+	client, back = signOnAs(in, "stranger stranger@example.com")
+	returns(client, back.String(), 403, "Sign-up is closed")
+
+	b.audit("sign-in-with-provider")
+	b.click("#sign-on")
+	b.see("Who are you?")
+	b.fill("#who", "first admin@example.com\r")
+	b.see("No links yet")
+	b.see("Admin")
+
+	client, back = signOnAs(in, "second admin@example.com")
+	returns(client, back.String(), 403, "belongs to another user")
+
+	// A code works once, in the browser that asked for it, and with that attempt's verifier.
+	_, back = signOnAs(in, "first renamed@example.com")
+	thief, own := signOnAs(in, "thief thief@example.com")
+	returns(thief, back.String(), 404, "another browser")
+	returns(thief, strings.Replace(own.String(), own.Query().Get("code"), back.Query().Get("code"), 1), 403, "refused the code")
+	client, back = signOnAs(in, "first renamed@example.com")
+	returns(client, back.String(), 303, "")
+	returns(client, in.URL("/app/settings"), 200, "admin@example.com")
+	returns(client, back.String(), 404, "Start again")
+}

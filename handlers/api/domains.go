@@ -1,0 +1,41 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/models/access"
+	"shorthop/models/domains"
+	"shorthop/models/fault"
+)
+
+// Domain is one of the workspace's branded domains.
+type Domain struct {
+	Domain   string `json:"domain"`
+	Verified bool   `json:"verified" doc:"Only a verified domain takes links."`
+}
+
+// DomainList is all of them.
+type DomainList struct {
+	Items []Domain `json:"items" nullable:"false"`
+}
+
+func (p Parts) registerDomains(api huma.API) {
+	route(api, http.MethodGet, "/domains", operation("listDomains", "List the workspace's branded domains"), p.listDomains)
+}
+
+func (p Parts) listDomains(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[DomainList], error) {
+	all, err := p.Domains.List(ctx, actor)
+	return &reply[DomainList]{DomainList{mapped(all, func(d domains.Domain) Domain { return Domain{d.Host, d.Live()} })}}, err
+}
+
+// ask tells Caddy whether to get a certificate. It needs no key: it says no more than a visit to the domain would.
+func (p Parts) ask(c *fiber.Ctx) error {
+	if !p.Domains.Serves(c.Query("domain")) {
+		return fault.Missing("domain")
+	}
+	return c.SendStatus(http.StatusOK)
+}

@@ -1,0 +1,35 @@
+package redirect
+
+import (
+	"net/http"
+
+	"github.com/gofiber/fiber/v2"
+
+	"shorthop/models/domains"
+	"shorthop/models/resolve"
+)
+
+// serveDomain answers what is no link on a branded domain. The app is never among it, so neither are its cookies.
+func (h *Handler) serveDomain(c *fiber.Ctx, domain *domains.Domain, path string) error {
+	if !c.Request().Header.IsGet() && !c.Request().Header.IsHead() {
+		c.Context().SetConnectionClose() // its body stays unread
+		return h.refuse(c, resolve.Answer{Verdict: resolve.Unknown})
+	}
+	var file string
+	switch path {
+	case "":
+		return h.send(c, h.resolver.Root(domain), "")
+	case ".well-known/apple-app-site-association", "apple-app-site-association":
+		file = domain.Settings.Apple
+	case ".well-known/assetlinks.json":
+		file = domain.Settings.Android
+	case "robots.txt", "favicon.ico", "static/app.css", "static/logo.svg": // the last two are for the pages that visitors meet
+		return c.Next()
+	}
+	if file == "" || !domain.Live() {
+		return h.refuse(c, resolve.Answer{Verdict: resolve.Unknown})
+	}
+	c.Set(fiber.HeaderContentType, fiber.MIMEApplicationJSON)
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	return c.Status(http.StatusOK).SendString(file)
+}

@@ -1,0 +1,47 @@
+package config
+
+import (
+	"errors"
+	netmail "net/mail"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"shorthop/models/accounts"
+	"shorthop/models/mail"
+)
+
+func (c *checker) mail(f Flags) mail.Server {
+	address := c.secret("smtp-url", f.SMTPURL)
+	if address == "" {
+		return mail.Server{}
+	}
+	server, err := mail.ParseServer(address)
+	c.note("smtp-url", err)
+	if _, err := netmail.ParseAddress(f.MailFrom); err != nil {
+		c.note("mail-from", errors.New("with --smtp-url, expected the sender, such as links@example.com or “Links <links@example.com>”"))
+	}
+	server.From = strings.TrimSpace(f.MailFrom)
+	return server
+}
+
+func (c *checker) signOn(f Flags) accounts.SignOnSettings {
+	settings := accounts.SignOnSettings{
+		Issuer: strings.TrimSpace(f.OIDCIssuer), ClientID: strings.TrimSpace(f.OIDCClientID), ClientSecret: c.secret("oidc-client-secret", f.OIDCClientSecret), SignUp: f.OIDCSignUp,
+	}
+	if settings == (accounts.SignOnSettings{}) {
+		return settings
+	}
+	if issuer, err := url.Parse(settings.Issuer); err != nil || issuer.Host == "" || (issuer.Scheme != "https" && (issuer.Scheme != "http" || !isLoopback(issuer.Hostname()))) {
+		c.note("oidc-issuer", errors.New("expected the provider's https address, such as https://accounts.example.com"))
+	}
+	if settings.ClientID == "" {
+		c.note("oidc-client-id", errors.New("single sign-on needs it"))
+	}
+	return settings
+}
+
+func isLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host) // a name gives one that is no loopback
+	return address.IsLoopback() || strings.HasSuffix("."+host, ".localhost")
+}

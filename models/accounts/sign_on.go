@@ -1,0 +1,176 @@
+package accounts
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+	"gorm.io/gorm"
+
+	"shorthop/models/fault"
+	"shorthop/models/password"
+	"shorthop/models/text"
+)
+
+const (
+	// SignOnReturnPath is the redirect address to register with the provider.
+	SignOnReturnPath = "/app/sign-on/return"
+	signOnLifetime   = 10 * time.Minute
+	providerTimeout  = 10 * time.Second
+)
+
+// SignOnSettings name an OpenID Connect provider. With no issuer, single sign-on is off.
+type SignOnSettings struct {
+	Issuer, ClientID, ClientSecret string
+	SignUp                         bool // anyone whom it vouches for gets an account
+}
+
+// provider is found on first use, so that one that is down stops nothing else.
+type provider struct{ atomic.Pointer[oidc.Provider] }
+
+// attempt is what a sign-on must remember between its two halves.
+type attempt struct {
+	Nonce, Verifier, Next string
+}
+
+func errProvider(what string, cause error) error {
+	return fault.New(fault.Forbidden, "sign_on_failed", fmt.Sprintf("Single sign-on failed: %s (%s).", what, text.Clip(cause.Error(), 200)))
+}
+
+func (s *Service) connect(ctx context.Context) (context.Context, *oidc.Provider, *oauth2.Config, error) {
+	if s.SignOn.Issuer == "" {
+		return ctx, nil, nil, fault.Missing("single sign-on here")
+	}
+	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: providerTimeout})
+	found := s.provider.Load()
+	if found == nil {
+		var err error
+		if found, err = oidc.NewProvider(ctx, s.SignOn.Issuer); err != nil {
+			return ctx, nil, nil, errProvider("the provider cannot be reached", err)
+		}
+		s.provider.Store(found)
+	}
+	return ctx, found, &oauth2.Config{
+		ClientID: s.SignOn.ClientID, ClientSecret: s.SignOn.ClientSecret, Endpoint: found.Endpoint(),
+		RedirectURL: s.BaseURL + SignOnReturnPath, Scopes: []string{oidc.ScopeOpenID, "email"},
+	}, nil
+}
+
+// BeginSignOn returns the provider's page. The attempt holds only for the browser with this cookie.
+func (s *Service) BeginSignOn(ctx context.Context, cookie, next string) (string, error) {
+	_, _, config, err := s.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	state, a := rand.Text(), attempt{Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Next: text.Clip(next, 2000)}
+	data, _ := json.Marshal(a) // plain data cannot fail to encode
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		return s.issue(tx, cookie+state, ticket{Purpose: forSignOn, Data: string(data)}, signOnLifetime)
+	})
+	return config.AuthCodeURL(state, oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier)), err
+}
+
+// FinishSignOn spends the attempt and the provider's code, and returns the user and where they were going.
+func (s *Service) FinishSignOn(ctx context.Context, client netip.Addr, cookie, state, code string) (user User, next string, err error) {
+	var a attempt
+	t, err := s.peek(ctx, forSignOn, cookie+state)
+	if err := errors.Join(err, s.Blocks.CheckClient(client)); err != nil {
+		return User{}, "", err
+	}
+	if err := errors.Join(json.Unmarshal([]byte(t.Data), &a), s.DB.Write(ctx, func(tx *gorm.DB) error { return s.spend(tx, forSignOn, cookie+state) })); err != nil {
+		return User{}, "", err
+	} else if code == "" {
+		return User{}, "", fault.New(fault.Forbidden, "sign_on_failed", "The provider did not sign you in.")
+	}
+	who, err := s.identify(ctx, a, code)
+	if err == nil {
+		user, err = s.userFor(ctx, who)
+	}
+	return user, a.Next, cmp.Or(err, s.checkStanding(user.ID))
+}
+
+type identity struct {
+	Subject  string `json:"sub"`
+	Email    string `json:"email"`
+	Verified any    `json:"email_verified"` // some providers send it as a string
+}
+
+func (s *Service) identify(ctx context.Context, a attempt, code string) (who identity, err error) {
+	ctx, found, config, err := s.connect(ctx)
+	if err != nil {
+		return who, err
+	}
+	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(a.Verifier))
+	if err != nil {
+		return who, errProvider("the provider refused the code", err)
+	}
+	raw, _ := tokens.Extra("id_token").(string)
+	token, err := found.Verifier(&oidc.Config{ClientID: config.ClientID}).Verify(ctx, raw)
+	if err == nil && (token.Nonce != a.Nonce || token.Subject == "") {
+		err = errors.New("it is for another sign-in")
+	}
+	if err == nil {
+		err = token.Claims(&who)
+	}
+	if err == nil && who.Email == "" { // many providers tell it only when asked
+		var info *oidc.UserInfo
+		if info, err = found.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); err == nil && info.Subject == token.Subject {
+			who.Email, who.Verified = info.Email, info.EmailVerified
+		}
+	}
+	if err != nil {
+		return who, errProvider("the provider's token is not valid", err)
+	}
+	return who, nil
+}
+
+// userFor knows a returning user by their subject, as an email can pass to someone else.
+func (s *Service) userFor(ctx context.Context, who identity) (user User, err error) {
+	refuse := func(message string) (User, error) {
+		return User{}, fault.New(fault.Forbidden, "sign_on_failed", message)
+	}
+	// Its start names the issuer, so that a site can move to another provider.
+	subject := password.HashToken(s.SignOn.Issuer)[:16] + password.HashToken(who.Subject)[:48]
+	if err := s.DB.Read(ctx).Where("sign_on_subject = ?", subject).Limit(1).Find(&user).Error; err != nil || user.ID != 0 {
+		return user, err
+	}
+	if fmt.Sprint(who.Verified) != "true" {
+		return refuse("The provider has not verified your email address, so it cannot sign you in here.")
+	}
+	switch user, err = userByEmail(s.DB.Read(ctx), who.Email); {
+	case err != nil:
+		return User{}, err
+	case user.ID == 0:
+		return s.signUpByProvider(ctx, who.Email, subject)
+	case !user.Confirmed:
+		// Anyone may have made it, and would keep their password to it.
+		return refuse("An account with your email exists, and nobody has confirmed that it is yours. Sign in with its password, or ask an admin.")
+	case strings.HasPrefix(user.SignOnSubject, subject[:16]):
+		return refuse("The account with your email belongs to another user of the provider. Ask an admin.")
+	}
+	return user, s.DB.Write(ctx, func(tx *gorm.DB) error { return update(tx, user.ID, map[string]any{"sign_on_subject": subject}) })
+}
+
+func (s *Service) signUpByProvider(ctx context.Context, email, subject string) (User, error) {
+	if first, err := s.NeedsSetUp(ctx); err != nil || first {
+		return User{}, cmp.Or(err, error(fault.New(fault.Forbidden, "admin_first", "Open the one-time set-up link first.")))
+	}
+	invited, err := s.Workspaces.Expects(ctx, text.NormalEmail(email))
+	if err == nil && !invited && !s.SignOn.SignUp {
+		err = s.CheckSignUpOpen(ctx)
+	}
+	if err != nil {
+		return User{}, err
+	}
+	return s.register(ctx, Registration{Email: email}, User{Confirmed: true, SignOnSubject: subject}, nil)
+}
