@@ -3,6 +3,7 @@ package handlers_test
 import (
 	"encoding/csv"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -214,7 +215,9 @@ func TestARawDownloadGoesOnPastItsFirstPage(t *testing.T) {
 	// A failure midway must not look like the end of the file.
 	site.Exec("ALTER TABLE user_agents RENAME TO gone")
 	user.SignIn()
-	response, err := user.HTTP.Get(site.URL + "/app/analytics/clicks")
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, site.URL+"/app/analytics/clicks", http.NoBody)
+	testkit.Must(t, err)
+	response, err := user.HTTP.Do(request)
 	if err == nil {
 		defer response.Body.Close()
 		_, err = csv.NewReader(response.Body).ReadAll()

@@ -20,11 +20,11 @@ func TestAMistypedReportLinkSharesNothing(t *testing.T) {
 		user.API("POST", "/report-links?"+query, nil).Problem(400, "invalid_query", "")
 		user.API("GET", "/stats?"+query, nil).Problem(400, "invalid_query", "")
 	}
-	for query, field := range map[string]string{"campain=x": "campain", "campaign=": "campaign", "tag=+": "tag", "link=,": "link", "code=": "code", "tag=a&tag=b": "tag"} {
+	for query, field := range map[string]string{"campaigns=x": "campaigns", "campaign=": "campaign", "tag=+": "tag", "link=,": "link", "code=": "code", "tag=a&tag=b": "tag"} {
 		user.API("POST", "/report-links?"+query, nil).Problem(422, "invalid_parameter", field)
 	}
 	user.API("POST", "/report-links", JSON{"campaign": "x"}).Problem(422, "invalid_parameter", "")
-	user.SignIn().Post("/app/analytics/shares", "campain", "x").Is(422)
+	user.SignIn().Post("/app/analytics/shares", "campaigns", "x").Is(422)
 	user.Post("/app/analytics/shares?campaign=x").Is(422)
 	testkit.Equal(t, "report links", site.Count("shared_reports"), 0)
 	user.API("POST", "/report-links?campaign=50%25off&name=", nil).Is(201).Has("name", "50%off")
