@@ -106,11 +106,15 @@ func printLists(in *invocation, a *app.App) error {
 }
 
 type blockRemoveCommand struct {
-	Value string `arg:"" help:"A domain, URL, address, range, short URL, email or list."`
+	Value     string `arg:"" help:"A domain, URL, address, range, short URL, email or list."`
+	Exception bool   `env:"-" help:"Remove the exception for it, not the block."`
 }
 
 func (c blockRemoveCommand) Run(in *invocation) error {
 	return in.withApp(func(a *app.App) error {
+		if c.Exception {
+			return c.removeException(in, a)
+		}
 		lists, err := a.Blocks.Lists(in.ctx, access.Operator())
 		if err != nil {
 			return err
@@ -127,22 +131,34 @@ func (c blockRemoveCommand) Run(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		for _, block := range lifted {
-			fmt.Fprintf(in.Out, "Lifted %s (%s).\n", block.Name(), block.Kind)
+		parsed, _ := destination.Parse("", c.Value) // then there is no host
+		var left *blocklist.Block
+		if parsed.Host != "" && (len(lifted) == 0 || lifted[0].Kind == blocklist.Domain || lifted[0].Kind == blocklist.URL) {
+			left = a.Blocks.Match(parsed.Host, parsed.Text)
 		}
-		if len(lifted) > 0 {
+		for _, block := range lifted {
+			if left == nil {
+				fmt.Fprintf(in.Out, "Lifted %s (%s).\n", block.Name(), block.Kind)
+			} else {
+				fmt.Fprintf(in.Out, "Removed one of the blocks on %s.\n", block.Name())
+			}
+		}
+		if left != nil {
+			return c.exempt(in, a, left)
+		} else if len(lifted) > 0 {
 			return nil
 		}
-		return c.exempt(in, a)
+		if exception := a.Blocks.ExceptionFor(parsed.Host, parsed.Text); exception != nil {
+			return fmt.Errorf("%s is not blocked; “shorthop block remove --exception %s” removes the exception that allows it", c.Value, exception.Value)
+		}
+		return fmt.Errorf("%s is not blocked; “shorthop block list” shows what is", c.Value)
 	})
 }
 
 // exempt frees one entry of a list. An exception outlasts the list's next refresh.
-func (c blockRemoveCommand) exempt(in *invocation, a *app.App) error {
-	parsed, _ := destination.Parse("", c.Value) // then nothing matches
-	block := a.Blocks.Match(parsed.Host, parsed.Text)
-	if block == nil || parsed.Host == "" {
-		return fmt.Errorf("%s is not blocked; “shorthop block list” shows what is", c.Value)
+func (c blockRemoveCommand) exempt(in *invocation, a *app.App, block *blocklist.Block) error {
+	if block.Source == blocklist.FromAllowOnly {
+		return fmt.Errorf("%s is stopped by allow-only mode; use “shorthop block add --exception”", c.Value)
 	} else if block.Source != blocklist.FromList {
 		return fmt.Errorf("%s is covered by the block on %s; lift that, or use “shorthop block add --exception”", c.Value, block.Value)
 	}
@@ -151,4 +167,17 @@ func (c blockRemoveCommand) exempt(in *invocation, a *app.App) error {
 		fmt.Fprintf(in.Out, "%s Added an exception for %s.\n", block.Reason, exception.Value)
 	}
 	return err
+}
+
+func (c blockRemoveCommand) removeException(in *invocation, a *app.App) error {
+	removed, err := a.Blocks.LiftException(in.ctx, access.Operator(), c.Value)
+	if err != nil {
+		return err
+	} else if len(removed) == 0 {
+		return fmt.Errorf("there is no exception for %s; “shorthop block list” shows them", c.Value)
+	}
+	for _, exception := range removed {
+		fmt.Fprintf(in.Out, "Removed the exception for %s (%s).\n", exception.Value, exception.Kind)
+	}
+	return nil
 }

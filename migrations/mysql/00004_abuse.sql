@@ -12,7 +12,7 @@ CREATE TABLE IF NOT EXISTS blocks (
   lifted     BOOLEAN NOT NULL,
   expires_at DATETIME(3) NULL,
   created_at DATETIME(3) NOT NULL,
-  UNIQUE KEY blocks_by_value (kind, exception, value),
+  UNIQUE KEY blocks_by_value (kind, exception, value, source),
   KEY blocks_by_decision (decision)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 

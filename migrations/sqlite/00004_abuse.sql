@@ -13,7 +13,7 @@ CREATE TABLE blocks (
   expires_at DATETIME NULL,
   created_at DATETIME NOT NULL
 );
-CREATE UNIQUE INDEX blocks_by_value ON blocks (kind, exception, value);
+CREATE UNIQUE INDEX blocks_by_value ON blocks (kind, exception, value, source);
 CREATE INDEX blocks_by_decision ON blocks (decision);
 
 CREATE TABLE blocklists (

@@ -153,17 +153,17 @@ func (s *Service) Add(ctx context.Context, actor access.Actor, draft Draft) (Blo
 }
 
 // Store adds a checked block within Write, unless the same one is in force.
-// An admin's takes the place of an automatic one.
+// An admin's stands beside an automatic one, so lifting either leaves the other.
 func (s *Service) Store(tx *gorm.DB, actor access.Actor, block *Block) (added bool, err error) {
 	var old Block
 	same := func() *gorm.DB {
-		return tx.Where("kind = ? AND exception = ? AND value = ?", block.Kind, block.Exception, block.Value)
+		return tx.Where("kind = ? AND exception = ? AND value = ? AND source = ?", block.Kind, block.Exception, block.Value, block.Source)
 	}
 	if err := database.Locked(same()).Limit(1).Find(&old).Error; err != nil {
 		return false, err
 	}
 	if old.ID != 0 {
-		if old.inForce(s.clock.Now()) && (old.Source == "" || block.Source != "") {
+		if old.inForce(s.clock.Now()) {
 			return false, nil
 		}
 		if err := same().Delete(&Block{}).Error; err != nil {
@@ -240,9 +240,17 @@ func (s *Service) flip(tx *gorm.DB, actor access.Actor, which *gorm.DB, lifted b
 	return blocks, nil
 }
 
-// LiftValue ends every block and exception that typed names, in any spelling,
-// and every block on clients that covers it.
-func (s *Service) LiftValue(ctx context.Context, actor access.Actor, typed string) (lifted []Block, err error) {
+// LiftValue ends every block that typed names, in any spelling, and every block on clients that covers it.
+func (s *Service) LiftValue(ctx context.Context, actor access.Actor, typed string) ([]Block, error) {
+	return s.liftNamed(ctx, actor, typed, false)
+}
+
+// LiftException ends every exception that typed names, in any spelling.
+func (s *Service) LiftException(ctx context.Context, actor access.Actor, typed string) ([]Block, error) {
+	return s.liftNamed(ctx, actor, typed, true)
+}
+
+func (s *Service) liftNamed(ctx context.Context, actor access.Actor, typed string, exception bool) (lifted []Block, err error) {
 	if err := actor.RequireAdmin(); err != nil {
 		return nil, err
 	}
@@ -261,7 +269,7 @@ func (s *Service) LiftValue(ctx context.Context, actor access.Actor, typed strin
 		s.rules.Load().blocked.clients.each(address.Unmap(), func(block *Block) { ids = append(ids, block.ID) })
 	}
 	err = s.Write(ctx, func(tx *gorm.DB) (err error) {
-		lifted, err = s.flip(tx, actor, s.current(tx).Where("(value IN ? OR label = ? OR id IN ?)", values, typed, database.Numbers(ids)), true)
+		lifted, err = s.flip(tx, actor, s.current(tx).Where("exception = ? AND (value IN ? OR label = ? OR id IN ?)", exception, values, typed, database.Numbers(ids)), true)
 		return err
 	})
 	return lifted, err

@@ -100,8 +100,8 @@ func spellURL(typed string) (string, error) {
 		return "", err
 	}
 	value := listfile.PageKey(parsed.Host, parsed.Text)
-	if path, query := destination.Canonical(parsed.Text); isPrefix {
-		value = parsed.Host + path + query + "*"
+	if paths, query := destination.Readings(parsed.Text); isPrefix {
+		value = parsed.Host + paths[0] + query + "*"
 	} else if strings.HasSuffix(value, "*") {
 		return "", fault.At("value", "invalid_url", "This URL ends in an escaped *. End it in a plain one to block all that starts so.")
 	}

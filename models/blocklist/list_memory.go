@@ -16,9 +16,6 @@ import (
 	"shorthop/models/listfile"
 )
 
-// hasPages marks a host that has a listed page, so that no other host's URLs need be spelled out.
-const hasPages listfile.Kind = 'h'
-
 // loadedList holds a list as sorted 64-bit hashes, 8 MB for a million entries.
 // A lookup wrongly matches about once in ten trillion.
 type loadedList struct {
@@ -39,9 +36,10 @@ func (l *loadedList) hash(kind listfile.Kind, value string) uint64 {
 }
 
 func (l *loadedList) add(kind listfile.Kind, value string) {
-	if l.hashes = append(l.hashes, l.hash(kind, value)); kind == listfile.URL {
-		host, _, _ := strings.Cut(value, "/")
-		l.hashes, l.pages = append(l.hashes, l.hash(hasPages, host)), true
+	if kind == listfile.URL {
+		l.addPage(value)
+	} else {
+		l.hashes = append(l.hashes, l.hash(kind, value))
 	}
 }
 
@@ -56,39 +54,16 @@ func (l *loadedList) index() {
 	}
 }
 
-func (l *loadedList) has(kind listfile.Kind, value string) bool {
-	hash := l.hash(kind, value)
+func (l *loadedList) has(hash uint64) bool {
 	_, found := slices.BinarySearch(l.hashes[l.starts[hash>>48]:l.starts[hash>>48+1]], hash)
 	return found
 }
 
 func (l *loadedList) suffixOf(kind listfile.Kind, host string) string {
 	for more := true; more; _, host, more = strings.Cut(host, ".") {
-		if l.has(kind, host) {
+		if l.has(l.hash(kind, host)) {
 			return host
 		}
-	}
-	return ""
-}
-
-// pageOf also finds a listed page that has had parameters added at its end.
-func (l *loadedList) pageOf(host, target string) string {
-	if !l.pages || !l.has(hasPages, host) {
-		return ""
-	}
-	const maxParameters = 32
-	key, end := listfile.PageKey(host, target), 0
-	for range maxParameters {
-		next := strings.IndexAny(key[end:], "?&")
-		if next < 0 {
-			break
-		}
-		if end += next + 1; strings.Contains(key[:end], "?") && l.has(listfile.URL, key[:end-1]) {
-			return key[:end-1]
-		}
-	}
-	if l.has(listfile.URL, key) {
-		return key
 	}
 	return ""
 }

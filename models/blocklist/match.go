@@ -23,7 +23,9 @@ func newRules(clock *clock.Clock, blocks []*Block) *rules {
 	for _, block := range blocks {
 		switch id, _ := strconv.ParseInt(block.Value, 10, 64); {
 		case block.Kind == Link:
-			r.links[id] = block
+			if r.links[id] == nil || block.Source == "" { // an admin's comes before Google's
+				r.links[id] = block
+			}
 		case block.Kind == Account:
 			r.accounts[id] = block
 		case block.Exception:
@@ -76,9 +78,9 @@ func (m *Matcher) Match(host, target string) (found *Block) {
 		}
 	}
 	if blocks := m.pages[host]; blocks != nil {
-		path, query := destination.Canonical(target)
+		paths, query := destination.Readings(target)
 		for _, block := range blocks {
-			if coversPage(block.Value[len(host):], path, query) && m.live(block) {
+			if block.coversReadings(host, paths, query) && m.live(block) {
 				return block
 			}
 		}
@@ -92,6 +94,18 @@ func (m *Matcher) Match(host, target string) (found *Block) {
 		})
 	}
 	return found
+}
+
+// coversReadings errs towards blocking: one reading of a path is enough for a
+// block, and an exception needs them all.
+func (b *Block) coversReadings(host string, paths []string, query string) bool {
+	covered := 0
+	for _, path := range paths {
+		if coversPage(b.Value[len(host):], path, query) {
+			covered++
+		}
+	}
+	return covered == len(paths) || (covered > 0 && !b.Exception)
 }
 
 // coversPage holds whatever other parameters the page has, and in whatever order.
@@ -110,16 +124,16 @@ func coversPage(blocked, path, query string) bool {
 
 // ranges finds blocks by address, with one lookup for each size of range in use.
 type ranges struct {
-	blocks map[netip.Prefix]*Block
+	blocks map[netip.Prefix][]*Block
 	sizes  []int
 }
 
 func (r *ranges) add(block *Block) {
 	prefix := prefixOf(block.Value)
 	if r.blocks == nil {
-		r.blocks = map[netip.Prefix]*Block{}
+		r.blocks = map[netip.Prefix][]*Block{}
 	}
-	if r.blocks[prefix] = block; !slices.Contains(r.sizes, prefix.Bits()) {
+	if r.blocks[prefix] = append(r.blocks[prefix], block); !slices.Contains(r.sizes, prefix.Bits()) {
 		r.sizes = append(r.sizes, prefix.Bits())
 	}
 }
@@ -129,7 +143,7 @@ func (r *ranges) each(address netip.Addr, visit func(*Block)) {
 		if bits > address.BitLen() {
 			continue
 		}
-		if block := r.blocks[netip.PrefixFrom(address, bits).Masked()]; block != nil {
+		for _, block := range r.blocks[netip.PrefixFrom(address, bits).Masked()] {
 			visit(block)
 		}
 	}

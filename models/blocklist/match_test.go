@@ -86,10 +86,8 @@ func (r rule) covers(p page) bool {
 	switch r.how {
 	case "domain", "listed domain":
 		return r.address == p.address && strings.HasSuffix("."+strings.Join(p.labels, "."), "."+strings.Join(r.labels[r.cut:], "."))
-	case "url":
+	case "url", "listed url":
 		return samePath && !slices.ContainsFunc(r.query, func(piece string) bool { return !slices.Contains(p.query, piece) })
-	case "listed url":
-		return samePath && len(r.query) <= len(p.query) && slices.Equal(r.query, p.query[:len(r.query)])
 	case "folder":
 		return r.host() == p.host() && len(r.segments) <= len(p.segments) && slices.Equal(r.segments, p.segments[:len(r.segments)])
 	}
@@ -181,4 +179,54 @@ func TestTheMatcherAgreesWithANaiveOne(t *testing.T) {
 	if min(verdicts[true], verdicts[false]) < 1000 {
 		t.Errorf("the cases are one-sided: %v", verdicts)
 	}
+}
+
+func TestPagesAreMatchedHoweverAServerReadsThem(t *testing.T) {
+	long := "files.example/long?a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p&q"
+	values := []string{"files.example/bad", "files.example/what%3Fnow", "files.example/odd/..%2Fpage", "files.example/uc?id=X", "files.example/get?z=1&a=2&m=3", long}
+	pages := map[string]bool{
+		"/x/..%2Fbad": true, "/x/..%5Cbad": true, "/what%3fnow": true, "/what?now": false, "/what": false,
+		"/odd/%252e%252e/page": true, "/odd/..%2Fpage": true, "/page": false,
+		"/uc?export=download&id=X": true, "/uc?export=download&id=XY": false, "/uc": false,
+		"/get?m=3&b&z=1&0&a=2": true, "/get?a=2&m=3": false, "/get?a=2&z=1": false,
+		"/long?q&a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p": true, "/long?a": false,
+	}
+	service := func(drafts ...Draft) *Service {
+		s := New(nil, &clock.Clock{}, nil, nil, nil, nil)
+		var blocks []*Block
+		for _, draft := range drafts {
+			block, err := s.Check(access.Operator(), draft)
+			// The review page posts a stored value back.
+			if again, _ := spell(block.Kind, block.Value); err != nil || again != block.Value {
+				t.Fatalf("%s is stored as %s, and then as %s (%v)", draft.Value, block.Value, again, err)
+			}
+			blocks = append(blocks, &block)
+		}
+		s.rules.Store(newRules(s.clock, blocks))
+		return s
+	}
+	expect := func(name string, s *Service, want map[string]bool) {
+		for page, blocked := range want {
+			if got := s.Match("files.example", "https://files.example"+page); (got != nil) != blocked {
+				t.Errorf("%s, %s: got %+v, want blocked: %v", name, page, got, blocked)
+			}
+		}
+	}
+	var drafts []Draft
+	for _, value := range values {
+		drafts = append(drafts, Draft{Kind: URL, Value: value})
+	}
+	expect("blocks", service(drafts...), pages)
+
+	listed, list := service(), newLoadedList(List{})
+	if _, err := listfile.Read(strings.NewReader(strings.Join(values, "\n")), list.add); err != nil {
+		t.Fatal(err)
+	}
+	list.index()
+	listed.rules.Load().lists = []*loadedList{list}
+	expect("a list", listed, pages)
+
+	expect("a prefix", service(Draft{Kind: URL, Value: "files.example/bad/*"}), map[string]bool{"/bad/..%2Fok": true, "/ok/..%2Fbad/x": true, "/bad/../ok": false})
+	expect("an exception", service(Draft{Kind: Domain, Value: "files.example"}, Draft{Kind: URL, Value: "files.example/ok/*", Exception: true}),
+		map[string]bool{"/bad/..%2Fok/x": true, "/ok/..%2Fbad": true, "/ok/a/..%2Fb": false, "/ok/a%2Fb": false})
 }

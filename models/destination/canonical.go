@@ -12,17 +12,54 @@ import (
 // Canonical gives one spelling to the path and query of a checked URL, as Safe
 // Browsing defines it. query keeps its question mark.
 func Canonical(target string) (cleanPath, query string) {
+	decoded, query := decode(target)
+	return escapeAgain(clean(decoded)), query
+}
+
+// Readings is Canonical for blocks. Servers differ on dots that show only after
+// decoding, as in /a/..%2Fb, so the path that the browser asks for comes first,
+// and then the one with those dots resolved, if that is another. Reading a
+// result again leaves it as it is.
+func Readings(target string) (paths []string, query string) {
+	decoded, query := decode(target)
+	paths = []string{spellPath(decoded)}
+	if strings.Contains(decoded, "/.") || strings.Contains(decoded, `\`) {
+		if resolved := spellPath(clean(strings.ReplaceAll(decoded, `\`, "/"))); resolved != paths[0] {
+			paths = append(paths, resolved)
+		}
+	}
+	return paths, query
+}
+
+func decode(target string) (decodedPath, query string) {
 	_, rest, _ := strings.Cut(target, "://")
 	rest, _, _ = strings.Cut(rest[strings.IndexAny(rest+"/", "/?#"):], "#")
 	if at := strings.IndexByte(rest, '?'); at >= 0 {
 		rest, query = rest[:at], rest[at:]
 	}
 	// The browser resolves dots before the server decodes anything.
-	rest = unescapeAll(asBrowsersSend(rest))
-	if cleanPath = path.Clean(rest); cleanPath != "/" && strings.HasSuffix(rest, "/") {
-		cleanPath += "/"
+	return unescapeAll(asBrowsersSend(rest)), escapeAgain(unescapeAll(query))
+}
+
+func clean(decoded string) string {
+	cleaned := path.Clean(decoded)
+	if cleaned != "/" && strings.HasSuffix(decoded, "/") {
+		cleaned += "/"
 	}
-	return escapeAgain(cleanPath), escapeAgain(unescapeAll(query))
+	return cleaned
+}
+
+var delimiters = strings.NewReplacer("?", "%3F", `\`, "%5C")
+
+// spellPath joins doubled slashes, and escapes all that a browser would act on.
+func spellPath(decoded string) string {
+	segments := strings.Split(delimiters.Replace(escapeAgain(decoded)), "/")
+	for i, segment := range segments {
+		if segment == "." || segment == ".." {
+			segments[i] = strings.Repeat("%252E", len(segment)) // browsers take %2E for a dot
+		}
+	}
+	return clean(strings.Join(segments, "/"))
 }
 
 func asBrowsersSend(rawPath string) string {

@@ -126,9 +126,12 @@ func (r *reader) page(format, raw string) string {
 
 // PageKey is a URL without its scheme, port, fragment and final slash, in one spelling.
 func PageKey(host, target string) string {
-	path, query := destination.Canonical(target)
-	return host + "/" + strings.Trim(path, "/") + strings.TrimSuffix(query, "?")
+	paths, query := destination.Readings(target)
+	return Page(host, paths[0]) + strings.TrimSuffix(query, "?")
 }
+
+// Page is the part of a PageKey before its query.
+func Page(host, path string) string { return host + "/" + strings.Trim(path, "/") }
 
 func (r *reader) adblock(line string) string {
 	kind := Domain
