@@ -116,7 +116,7 @@ func TestAnAdminFindsLinksAndActsOnMany(t *testing.T) {
 	site.Visit("/wave0")
 	site.Settle()
 	admin.API("GET", "/admin/trends", nil).Has("items.#", "3", "items.0", `{"clicks":1,"links":6,"linksTheWeekBefore":0,"new":true,"site":"wave.example"}`, "items.1.site", "rising.example", "items.1.new", "false")
-	for q, count := range map[string]string{"WAVE.example": "7", user.Actor.Email: "7", site.URL + "/wave3": "1", "100%25": "0", "anonymous": "0"} {
+	for q, count := range map[string]string{"WAVE.example": "7", user.Actor.Email: "7", site.URL + "/wave3": "1", "100%25": "0", "https://example.com/": "1", "https://nowhere.example/x": "0", "anonymous": "0"} {
 		admin.API("GET", "/admin/links?q="+q, nil).Has("items.#", count)
 	}
 	admin.Get("/app/admin/links").Shows("wave.example New 6 links 1 click")
@@ -154,4 +154,34 @@ func TestStrangersShortenOnlyWhenAllowed(t *testing.T) {
 	testkit.CheckRollups(t, site.DB.Read(t.Context()))
 	site.Clock.Advance(31 * day)
 	site.Visit("/" + code).Refuses(410)
+}
+
+func TestAReportNamesTheSiteThatVisitorsReach(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin()
+	id := user.Shorten("split", "https://unused.example/", JSON{
+		"expiredUrl": "https://fallback.example/", "expiresAt": site.Clock.Now().Add(day),
+		"rules":    []JSON{{"when": JSON{"os": []string{"ios"}}, "longUrl": "https://rule.example/"}},
+		"variants": []JSON{{"longUrl": "https://variant.example/a", "weight": 1}, {"longUrl": "https://variant.example/b", "weight": 1}},
+	})
+	report(site, "split").Is(303)
+	admin.API("GET", "/admin/reports", nil).Has("items.0.site", "variant.example")
+	admin.API("GET", "/admin/links/"+id, nil).Has("proposals.0.value", "variant.example", "proposals.1.value", "rule.example", "proposals.2.value", "fallback.example")
+	site.Clock.Advance(2 * day)
+	admin.API("GET", "/admin/links/"+id, nil).Has("proposals.0.value", "fallback.example", "proposals.1.value", "variant.example")
+}
+
+func TestReportsStayOpenOnLinksThatABlockLeavesWorking(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin().SignIn()
+	id := user.Shorten("spared", "https://safe.bad.example/")
+	user.Shorten("stopped", "https://bad.example/")
+	user.Shorten("moved", "https://bad.example/moved")
+	for _, link := range []string{"spared", "stopped", "moved"} {
+		report(site, link).Is(303)
+	}
+	user.API("PATCH", "/urls/moved", JSON{"longUrl": "https://elsewhere.example/"}).Is(200)
+	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "safe.bad.example", "exception": true}).Is(201)
+	admin.Submit("/app/admin/decisions", "action", "block-domain bad.example", "id", id).Shows("Closed 1 report.", "The exception for safe.bad.example keeps links working")
+	admin.API("GET", "/admin/reports/closed", nil).Has("items.#", "1", "items.0.longUrl", "https://bad.example/")
 }

@@ -134,3 +134,33 @@ func TestAllowOnlyModeAndRefusingShorteners(t *testing.T) {
 	policy(false, false)
 	site.Visit("/hop").Is(302)
 }
+
+func TestARefusalByPolicyIsNoStrikeAndSparesWhatALinkHas(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin()
+	user.Shorten("hop", "https://bit.ly/abc")
+	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "company.example", "exception": true})
+	for _, allowOnly := range []bool{true, false} {
+		admin.API("PUT", "/admin/policy", JSON{"allowOnly": allowOnly, "refuseShorteners": true, "anonymousShortening": false, "linkRateCap": 0}).Is(200)
+		for range 11 {
+			user.API("POST", "/urls", JSON{"longUrl": "https://bit.ly/new"}, forwarded, testkit.Japan).Problem(422, "destination_blocked", "longUrl")
+		}
+	}
+	user.API("PATCH", "/urls/hop", JSON{"longUrl": "https://bit.ly/abc", "title": "Kept"}).Is(200)
+	user.API("PATCH", "/urls/hop", JSON{"longUrl": "https://bit.ly/ab"}).Problem(422, "destination_blocked", "longUrl")
+}
+
+func TestTheBlockFormSavesWhatItHoldsAfterThePreview(t *testing.T) {
+	site, _ := newSite(t)
+	admin := site.Admin().SignIn()
+	send := func(page *testkit.Reply, fields ...string) *testkit.Reply {
+		return admin.Submit("/app/admin/blocks", append(fields, "previewed", page.Field("previewed"))...)
+	}
+	page := send(admin.Get("/app/admin/blocks"), "value", "bad.example").Shows("Block bad.example")
+	page = send(page, "value", "bad.example", "reason", "First").Shows("Block bad.example")
+	page = send(page, "value", "other.example", "save", "on").Shows("Block other.example")
+	page = send(page, "value", "other.example", "exception", "on", "save", "on").Shows("Allow other.example")
+	testkit.Equal(t, "blocks so far", site.Count("blocks"), 0)
+	send(page, "value", "other.example", "exception", "on", "reason", "Later", "expiresAt", "2090-01-02T03:04", "save", "on")
+	admin.API("GET", "/admin/blocks", nil).Has("items.#", "1", "items.0.exception", "true", "items.0.reason", "Later", "items.0.expiresAt", "2090-01-02T03:04:00Z")
+}

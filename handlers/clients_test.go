@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"fmt"
+	"net/netip"
 	"testing"
 	"time"
 
@@ -97,4 +98,19 @@ func TestALinkCanBeCapped(t *testing.T) {
 	site.Visit("/two").Is(302)
 	site.Clock.Advance(time.Minute)
 	site.Visit("/one").Is(302)
+}
+
+func TestLiftingAnAdminsBlockLeavesAStruckClientBarred(t *testing.T) {
+	site, user := newSite(t)
+	admin := site.Admin()
+	user.Shorten("sale", "https://example.com/")
+	for range 10 {
+		site.Blocks.Strike(t.Context(), netip.MustParseAddr(testkit.Japan), "a test")
+	}
+	id := admin.API("POST", "/admin/blocks", JSON{"kind": "client", "value": testkit.Japan}).Is(201).Get("id")
+	site.Visit("/sale", forwarded, testkit.Japan).Refuses(403)
+	admin.API("DELETE", "/admin/blocks/"+id, nil).Is(204)
+	site.Visit("/sale", forwarded, testkit.Japan).Is(302)
+	user.API("POST", "/urls", JSON{"longUrl": "example.org"}, forwarded, testkit.Japan).Problem(403, "client_blocked", "")
+	user.API("PATCH", "/urls/sale", JSON{"utm": JSON{"source": "x"}}, forwarded, testkit.Japan).Problem(403, "client_blocked", "")
 }

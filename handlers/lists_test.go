@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"shorthop/internal/testkit"
+	"shorthop/models/access"
 )
 
 func TestAnUploadedListStopsLinksOnEveryServer(t *testing.T) {
@@ -80,4 +82,23 @@ func TestAFailedRefreshKeepsTheOldList(t *testing.T) {
 	admin.API("POST", "/admin/lists/"+id+"/refresh", nil).Shows("cannot be fetched").Hides("SECRET")
 	testkit.Equal(t, "log lines with the key", site.Logged("SECRET"), "")
 	testkit.New(t).Admin().API("POST", "/admin/lists", JSON{"url": feed.URL}).Problem(422, "unreachable_list", "url").Shows("not public")
+}
+
+func TestARefreshThatRunsOutOfTimeIsRecorded(t *testing.T) {
+	site, _ := newSite(t, "--outbound-allow", "127.0.0.1")
+	var calls atomic.Int32
+	feed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if calls.Add(1) > 1 {
+			<-r.Context().Done()
+		}
+		fmt.Fprint(w, "old.example")
+	}))
+	defer feed.Close()
+	list, err := site.Blocks.Subscribe(t.Context(), access.Operator(), "slow", feed.URL)
+	testkit.Must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	_, err = site.Blocks.Refresh(ctx, access.Operator(), list.ID)
+	testkit.Must(t, err)
+	site.Admin().API("GET", "/admin/lists", nil).Shows("cannot be fetched")
 }

@@ -123,7 +123,7 @@ func needDatabase(db *database.DB, monitor *monitor.Monitor) fiber.Handler {
 			return fault.Away()
 		}
 		timeout := requestTimeout
-		if request.IsLarge(c) {
+		if request.IsLarge(c) || fetchesList(c.Method(), c.Path()) {
 			timeout = largeTimeout
 		}
 		ctx, cancel := db.Guard(c.UserContext(), timeout)
@@ -131,6 +131,13 @@ func needDatabase(db *database.DB, monitor *monitor.Monitor) fiber.Handler {
 		c.SetUserContext(ctx)
 		return c.Next()
 	}
+}
+
+// fetchesList reports whether a request subscribes to a blocklist or refreshes
+// one. The download has a limit of its own, which must be the first to end.
+func fetchesList(method, path string) bool {
+	_, rest, found := strings.Cut(path, "/admin/lists")
+	return method == fiber.MethodPost && found && (rest == "" || strings.HasSuffix(rest, "/refresh"))
 }
 
 // refuseBanned shuts out the clients that an admin has blocked.

@@ -53,6 +53,13 @@ func (g *google) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "no", http.StatusServiceUnavailable)
 		return
 	}
+	if len(r.URL.Query().Get("uri")) > 2000 {
+		http.Error(w, "no", http.StatusRequestURITooLong)
+		return
+	} else if g.mode == "bad Web Risk key" && r.URL.Path == "/v1/uris:search" {
+		http.Error(w, "no", http.StatusBadRequest)
+		return
+	}
 	reply, listed := field(2, varint(1, 300), varint(2, 5)), []JSON{}
 	for expression, detail := range g.details {
 		hash := sha256.Sum256([]byte(expression))
@@ -77,12 +84,12 @@ func (g *google) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(reply)
 }
 
-func withGoogle(t *testing.T, flag, mode string) (*testkit.Site, *testkit.Client, *google) {
+func withGoogle(t *testing.T, flag, mode string, more ...string) (*testkit.Site, *testkit.Client, *google) {
 	t.Helper()
 	g := &google{mode: mode, details: map[string][]byte{"phish.example/": varint(1, 2)}}
 	g.Server = httptest.NewServer(g)
 	t.Cleanup(g.Close)
-	site, user := newSite(t, flag, "secret-key", "--google-api-url", g.URL)
+	site, user := newSite(t, append(more, flag, "secret-key", "--google-api-url", g.URL)...)
 	g.change(func() { g.now = site.Clock.Now })
 	return site, user, g
 }
@@ -156,4 +163,74 @@ func TestAnOutageAtGoogleBlocksNothingAndIsShown(t *testing.T) {
 			admin.Get("/app/admin/status").Hides("could not be asked")
 		})
 	}
+}
+
+// condemn has Google list pages, and the job find them.
+func (g *google) condemn(t *testing.T, site *testkit.Site, expressions ...string) {
+	t.Helper()
+	g.change(func() {
+		for _, expression := range expressions {
+			g.details[expression] = varint(1, 2)
+		}
+	})
+	site.Clock.Advance(6 * time.Minute)
+	runJob(t, site, "threats")
+}
+
+func TestAnEditFreesAnUnsafeLinkOnlyWhenGoogleClearsAllOfIt(t *testing.T) {
+	site, user, g := withGoogle(t, "--safe-browsing-key", "")
+	user.Shorten("bait", "https://main.example/", JSON{"expiredUrl": "https://fallback.example/"})
+	g.condemn(t, site, "main.example/", "fallback.example/")
+	user.API("PATCH", "/urls/bait", JSON{"utm": JSON{"source": "x"}}).Problem(422, "destination_blocked", "longUrl")
+	user.API("PATCH", "/urls/bait", JSON{"expiredUrl": nil}).Has("status", "blocked")
+	site.Visit("/bait").Refuses(403)
+
+	g.change(func() { g.mode = "down" })
+	user.API("PATCH", "/urls/bait", JSON{"longUrl": "https://unknown.example/"}).Has("status", "blocked")
+	g.change(func() { g.mode = "" })
+	user.API("PATCH", "/urls/bait", JSON{"longUrl": "https://clean.example/"}).Has("status", "active")
+	site.Visit("/bait").LeadsTo("https://clean.example/")
+}
+
+func TestAURLThatWebRiskRefusesStopsNoOtherCheck(t *testing.T) {
+	site, user, g := withGoogle(t, "--web-risk-key", "")
+	long := "https://long.example/" + strings.Repeat("x", 3000)
+	user.Shorten("long", long)
+	user.API("POST", "/urls", JSON{"longUrl": "https://phish.example/"}).Problem(422, "destination_blocked", "longUrl")
+	user.Shorten("later", "https://later.example/")
+	g.condemn(t, site, "later.example/")
+	site.Visit("/long").Is(302)
+	site.Visit("/later").Refuses(403)
+	site.Admin().API("GET", "/admin/policy", nil).Has("google.0.problem", "")
+
+	user.API("PATCH", "/urls/later", JSON{"longUrl": long}).Has("status", "blocked")
+	runJob(t, site, "threats")
+	site.Visit("/later").Refuses(403)
+}
+
+func TestOneServiceBlocksWhileTheOtherFailsAndNothingIsFreed(t *testing.T) {
+	site, user, g := withGoogle(t, "--safe-browsing-key", "bad Web Risk key", "--web-risk-key", "secret-key")
+	user.Shorten("later", "https://later.example/")
+	g.condemn(t, site, "later.example/")
+	site.Visit("/later").Refuses(403)
+	site.Admin().API("GET", "/admin/policy", nil).Has("google.0.problem", "").Shows("400 Bad Request")
+	g.change(func() { delete(g.details, "later.example/") })
+	g.condemn(t, site)
+	site.Visit("/later").Refuses(403)
+}
+
+func TestGooglesBlockOutlastsAnUndoAndYieldsToAnException(t *testing.T) {
+	site, user, g := withGoogle(t, "--safe-browsing-key", "")
+	admin := site.Admin().SignIn()
+	id := user.Shorten("later", "https://later.example/login?a=1")
+	g.condemn(t, site, "later.example/")
+	decision := admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "links": []string{id}}).Has("blocks.#", "1").Get("id")
+	admin.API("DELETE", "/admin/decisions/"+decision, nil).Is(204)
+	site.Visit("/later").Refuses(403).Shows("Advisory provided by Google")
+
+	page := admin.Get("/app/admin/links/" + id).Shows("Allow this URL")
+	admin.Submit("/app/admin/blocks", "kind", page.Field("kind"), "value", page.Field("value"), "exception", page.Field("exception"), "back", page.Field("back")).
+		Shows("Added an exception for later.example/login?a=1", "Decide")
+	g.condemn(t, site)
+	site.Visit("/later").Is(302)
 }

@@ -64,7 +64,13 @@ func pageOf(block blocklist.Block) string {
 	return paths.AdminBlocks
 }
 
+// addBlock saves the form as it is now, but shows a preview first when the last was of something else.
 func (p Parts) addBlock(c *fiber.Ctx) error {
+	if form := request.Values(c); form.Has("previewed") && (!form.Has("save") || form.Get("previewed") != adminview.Subject(form)) {
+		return respond.SeeOther(c, paths.With(paths.AdminBlocks, url.Values{
+			"kind": form["kind"], "value": form["value"], "reason": form["reason"], "expiresAt": form["expiresAt"], "exception": form["exception"],
+		}))
+	}
 	draft, err := blockFrom(c)
 	var block blocklist.Block
 	if err == nil {
@@ -81,7 +87,8 @@ func (p Parts) addBlock(c *fiber.Ctx) error {
 	} else if block.Kind == blocklist.Client {
 		message += " " + p.Blocks.Warning(block)
 	}
-	return session.Done(c, pageOf(block), ui.Toast{Message: message, Undo: paths.Under(paths.AdminBlocks, block.ID, "lift")})
+	back := paths.Within(c.FormValue("back"), pageOf(block))
+	return session.Done(c, back, ui.Toast{Message: message, Undo: paths.Under(paths.AdminBlocks, block.ID, "lift"), Fields: url.Values{"back": {back}}})
 }
 
 func (p Parts) liftBlock(c *fiber.Ctx) error {
@@ -90,7 +97,11 @@ func (p Parts) liftBlock(c *fiber.Ctx) error {
 		return err
 	}
 	back := paths.Within(c.FormValue("back"), pageOf(block))
-	return session.Done(c, back, ui.Toast{Message: "Lifted: " + block.Name() + ".", Undo: paths.Under(paths.AdminBlocks, block.ID, "reinstate"), Fields: url.Values{"back": {back}}})
+	message := "Lifted: " + block.Name() + "."
+	if block.Source == blocklist.FromGoogle {
+		message += " Google's next check may block it again, unless you add an exception."
+	}
+	return session.Done(c, back, ui.Toast{Message: message, Undo: paths.Under(paths.AdminBlocks, block.ID, "reinstate"), Fields: url.Values{"back": {back}}})
 }
 
 func (p Parts) reinstateBlock(c *fiber.Ctx) error {

@@ -141,15 +141,16 @@ type NewDecision struct {
 
 // Decision is what one did.
 type Decision struct {
-	ID            string  `json:"id"`
-	Blocks        []Block `json:"blocks" nullable:"false"`
-	ReportsClosed int64   `json:"reportsClosed"`
+	ID            string   `json:"id"`
+	Blocks        []Block  `json:"blocks" nullable:"false"`
+	ReportsClosed int64    `json:"reportsClosed"`
+	Exceptions    []string `json:"exceptions,omitempty" doc:"Those that keep links working in spite of the block. Their reports stay open."`
 }
 
 func (p Parts) decide(ctx context.Context, actor access.Actor, in *struct{ Body NewDecision }) (*reply[Decision], error) {
 	d := in.Body
 	outcome, err := p.Abuse.Decide(ctx, actor, abuse.Decision{Action: abuse.Action(d.Action), LinkIDs: request.Numbers(d.Links), UserIDs: request.Numbers(d.Users), Value: d.Value, Reason: d.Reason})
-	return &reply[Decision]{Decision{outcome.ID, mapped(outcome.Blocks, blockJSON), outcome.Reports}}, err
+	return &reply[Decision]{Decision{outcome.ID, mapped(outcome.Blocks, blockJSON), outcome.Reports, outcome.Exceptions}}, err
 }
 
 func (p Parts) undoDecision(ctx context.Context, actor access.Actor, in *idInput) (*struct{}, error) {

@@ -14,7 +14,6 @@ import (
 	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/blocklist"
-	"shorthop/models/destination"
 	"shorthop/models/fault"
 	"shorthop/models/links"
 	"shorthop/models/text"
@@ -46,6 +45,8 @@ type Outcome struct {
 	ID      string // for Undo
 	Blocks  []blocklist.Block
 	Reports int64
+	// Exceptions keep links working that the block would stop. Their reports stay open.
+	Exceptions []string
 }
 
 // Decide carries a decision out, in one transaction.
@@ -66,7 +67,11 @@ func (s *Service) Decide(ctx context.Context, actor access.Actor, decision Decis
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{ID: rand.Text()}
+	answered, exceptions, err := s.answered(ctx, actor, decision, blocks)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := Outcome{ID: rand.Text(), Exceptions: exceptions}
 	err = s.blocks.Write(ctx, func(tx *gorm.DB) error {
 		outcome.Blocks = nil
 		for _, block := range blocks {
@@ -77,14 +82,11 @@ func (s *Service) Decide(ctx context.Context, actor access.Actor, decision Decis
 				outcome.Blocks = append(outcome.Blocks, block)
 			}
 		}
-		answered, err := s.answered(tx, decision, blocks)
-		if outcome.Reports = int64(len(answered)); err != nil || len(answered) == 0 {
-			return err
+		closed := open(tx).Where("id IN ?", database.Numbers(answered)).Updates(map[string]any{"decision": outcome.ID, "outcome": decision.Action})
+		if outcome.Reports = closed.RowsAffected; closed.Error != nil || outcome.Reports == 0 || decision.Action != Dismiss {
+			return closed.Error
 		}
-		if err := open(tx).Where("id IN ?", database.Numbers(answered)).Updates(map[string]any{"decision": outcome.ID, "outcome": decision.Action}).Error; err != nil || decision.Action != Dismiss {
-			return err
-		}
-		return s.audit.Record(tx, actor, "report.dismiss", fmt.Sprintf("%d on %s", len(answered), namesOf(found)), decision.Reason)
+		return s.audit.Record(tx, actor, "report.dismiss", fmt.Sprintf("%d on %s", outcome.Reports, namesOf(found)), decision.Reason)
 	})
 	if database.IsDuplicate(err) {
 		return Outcome{}, fault.Taken("", "already_blocked", "Another admin has just blocked this.")
@@ -132,26 +134,6 @@ func (s *Service) blocksFor(ctx context.Context, actor access.Actor, decision De
 		return nil, fault.At("action", "invalid_action", "The action must be block-link, block-url, block-domain, suspend or dismiss.")
 	}
 	return blocks, nil
-}
-
-// answered finds the open reports on the decision's links, and on all else that its blocks stop.
-func (s *Service) answered(tx *gorm.DB, decision Decision, blocks []blocklist.Block) (ids []int64, err error) {
-	matcher, suspended := blocklist.NewMatcher(s.clock), map[string]bool{}
-	for _, block := range blocks {
-		if matcher.Add(&block); block.Kind == blocklist.Account {
-			suspended[block.Value] = true
-		}
-	}
-	var r Report
-	err = database.Each(open(tx).Select("id, link_id, creator_id, url"), []any{&r.ID, &r.LinkID, &r.CreatorID, &r.URL}, func() error {
-		chosen := slices.Contains(decision.LinkIDs, r.LinkID) && decision.Action != Suspend
-		if parsed, err := destination.Parse("", r.URL); chosen || suspended[strconv.FormatInt(r.CreatorID, 10)] ||
-			(err == nil && matcher.Match(parsed.Host, parsed.Text) != nil && s.blocks.ExceptionFor(parsed.Host, parsed.Text) == nil) {
-			ids = append(ids, r.ID)
-		}
-		return nil
-	})
-	return ids, err
 }
 
 // Undo lifts the blocks that a decision made, and opens its reports again.

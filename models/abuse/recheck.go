@@ -2,6 +2,7 @@ package abuse
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -10,13 +11,14 @@ import (
 	"shorthop/models/access"
 	"shorthop/models/blocklist"
 	"shorthop/models/routing"
+	"shorthop/models/threats"
 )
 
 const recheckBatch = 200
 
 // Recheck asks Google about the next links after an id. It blocks those that
 // have become unsafe, and frees those that no longer are. It returns the last
-// id, which is 0 at the end. When Google cannot say, nothing changes.
+// id, which is 0 at the end. A match always counts, but only a full answer frees.
 func (s *Service) Recheck(ctx context.Context, afterID int64) (lastID int64, blocked, freed int, err error) {
 	batch, err := s.links.Reaches(ctx, afterID, recheckBatch)
 	if err != nil || len(batch) == 0 {
@@ -27,10 +29,7 @@ func (s *Service) Recheck(ctx context.Context, afterID int64) (lastID int64, blo
 		batch[i].Places = slices.DeleteFunc(batch[i].Places, func(p routing.Place) bool { return s.blocks.ExceptionFor(p.Host, p.URL) != nil })
 		places = append(places, batch[i].Places...)
 	}
-	found, err := s.links.Threats.Check(ctx, places)
-	if err != nil {
-		return afterID, 0, 0, err
-	}
+	found, outage := s.links.Threats.Check(ctx, places)
 	var fresh []blocklist.Block
 	var stale []string
 	for _, reach := range batch {
@@ -39,7 +38,8 @@ func (s *Service) Recheck(ctx context.Context, afterID int64) (lastID int64, blo
 			unsafe = reach.Places[at].URL
 		}
 		old, id := s.blocks.OnLink(reach.LinkID), strconv.FormatInt(reach.LinkID, 10)
-		if old != nil && (old.Source != blocklist.FromGoogle || old.Label == unsafe) {
+		cleared := outage == nil && found.Clears(reach.Places)
+		if old != nil && (old.Source != blocklist.FromGoogle || old.Label == unsafe || (unsafe == "" && !cleared)) {
 			continue
 		} else if old != nil {
 			stale = append(stale, old.Decision)
@@ -58,6 +58,10 @@ func (s *Service) Recheck(ctx context.Context, afterID int64) (lastID int64, blo
 			}
 			return err
 		})
+	}
+	// One service's outage must not keep the other from the remaining links. Its status shows it.
+	if outage != nil && !errors.Is(outage, threats.ErrPartial) {
+		return afterID, len(fresh), len(stale), errors.Join(outage, err)
 	}
 	return batch[len(batch)-1].LinkID, len(fresh), len(stale), err
 }

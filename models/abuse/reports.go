@@ -71,7 +71,7 @@ func (s *Service) Report(ctx context.Context, actor access.Actor, complaint Comp
 	} else if err != nil {
 		return err
 	}
-	main := placesOf(link)[0]
+	main := s.placesOf(link)[0]
 	report := Report{
 		LinkID: link.ID, CreatorID: link.CreatorID, Site: destination.Site(main.Host), URL: main.URL,
 		Category: complaint.Category, Details: details, CreatedAt: s.clock.Now(),

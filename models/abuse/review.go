@@ -46,12 +46,28 @@ func (s *Service) withOwners(ctx context.Context, actor access.Actor, found []*l
 }
 
 // placesOf puts first the destination that most visitors reach.
-func placesOf(link *links.Link) []routing.Place {
-	main, others := routing.Place{URL: link.URL, Host: link.Host}, link.Options.Places()
-	if len(others) > 0 && (link.Options.Variants != nil || link.Status == links.Expired) {
-		return append(others, main)
+func (s *Service) placesOf(link *links.Link) (places []routing.Place) {
+	o, main := link.Options, routing.Place{URL: link.URL, Host: link.Host}
+	for _, variant := range o.Variants {
+		places = append(places, variant.Place)
 	}
-	return append([]routing.Place{main}, others...)
+	if o.Variants == nil {
+		places = append(places, main)
+	}
+	for _, rule := range o.Rules {
+		places = append(places, rule.Place)
+	}
+	// Its status would not say so while it is blocked.
+	expired := link.UsedUp() || (link.ExpiresAt != nil && !s.clock.Now().Before(*link.ExpiresAt))
+	if o.Fallback.URL != "" && expired {
+		places = slices.Insert(places, 0, o.Fallback)
+	} else if o.Fallback.URL != "" {
+		places = append(places, o.Fallback)
+	}
+	if o.Variants != nil {
+		places = append(places, main) // nobody reaches it, but a block on it stops the link
+	}
+	return places
 }
 
 // Impact is what a block would hit.
@@ -122,7 +138,7 @@ func (s *Service) Review(ctx context.Context, actor access.Actor, linkID int64) 
 	if err != nil {
 		return c, err
 	}
-	c = Case{Owned: owned[0], Suspension: s.blocks.OnAccount(found[0].CreatorID), Places: placesOf(found[0])}
+	c = Case{Owned: owned[0], Suspension: s.blocks.OnAccount(found[0].CreatorID), Places: s.placesOf(found[0])}
 	if err := database.Newest(open(s.db.Read(ctx)), 0, PageSize).Where("(link_id = ? OR site = ?)", linkID, destination.Site(c.Places[0].Host)).Find(&c.Reports).Error; err != nil {
 		return c, err
 	}

@@ -24,7 +24,8 @@ const (
 	maxListName  = 100
 	refreshEvery = 6 * time.Hour
 	// A failed refresh is tried again sooner.
-	retryEvery = time.Hour
+	retryEvery    = time.Hour
+	recordTimeout = 10 * time.Second
 )
 
 // List is many blocks that came in one file.
@@ -225,6 +226,12 @@ func (s *Service) refresh(ctx context.Context, actor access.Actor, action string
 		err = s.replace(ctx, actor, action, &fresh, parts)
 		return fresh, err
 	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return old, ctx.Err() // that is no fault of the list
+	}
+	// The fetch may have failed by using up the deadline.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
 	old.Problem, old.CheckedAt = text.Clip(err.Error(), 1000), s.clock.Now()
 	return old, s.db.Write(ctx, func(tx *gorm.DB) error {
 		return tx.Model(&List{}).Where("id = ? AND version = ?", old.ID, old.Version).Updates(map[string]any{"problem": old.Problem, "checked_at": old.CheckedAt}).Error
@@ -236,12 +243,12 @@ func (s *Service) RefreshDue(ctx context.Context) (refreshed, failed int, err er
 	var due []List
 	now := s.clock.Now()
 	err = s.db.Read(ctx).Where("url <> '' AND (checked_at <= ? OR (problem <> '' AND checked_at <= ?))", now.Add(-refreshEvery), now.Add(-retryEvery)).Find(&due).Error
-	for i := 0; i < len(due) && err == nil; i++ {
+	for i := 0; i < len(due) && err == nil && ctx.Err() == nil; i++ {
 		if due[i], err = s.refresh(ctx, access.Automatic(), "", due[i]); due[i].Problem == "" {
 			refreshed++
 		} else {
 			failed++
 		}
 	}
-	return refreshed, failed, err
+	return refreshed, failed, cmp.Or(err, ctx.Err())
 }

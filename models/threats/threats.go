@@ -42,6 +42,9 @@ var warnings = map[string]string{
 // errOutOfTime means that Google answers, and there was too much to ask before the deadline.
 var errOutOfTime = errors.New("there was no time to ask about every destination")
 
+// ErrPartial comes with one service's error when the other has answered.
+var ErrPartial = errors.New("only one service has answered")
+
 // errRefused is an answer that blames the request: its URL, or its key.
 var errRefused = errors.New("the request is refused")
 
@@ -122,7 +125,12 @@ func (c *Checker) Check(ctx context.Context, places []routing.Place) (Found, err
 	found := Found{}
 	var errs []error
 	for i := range c.sources {
-		errs = append(errs, c.ask(ctx, i, places, found))
+		if err := c.ask(ctx, i, places, found); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	if len(errs) > 0 && len(errs) < len(c.sources) {
+		errs = append(errs, ErrPartial)
 	}
 	return found, errors.Join(errs...)
 }
