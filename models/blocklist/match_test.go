@@ -60,18 +60,18 @@ func (p page) disguise(t *rapid.T) string {
 	} else {
 		host = pick(host, strings.ToUpper(host), host+".", escaped(host), strings.ReplaceAll(host, "bücher", "xn--bcher-kva"), strings.ReplaceAll(strings.ReplaceAll(host, ".", "。"), "bad", "ｂａｄ"))
 	}
-	path := ""
+	var path strings.Builder
 	for _, segment := range p.segments {
 		if segment[0] == 'u' {
 			segment = pick(segment, escaped(segment), "%25"+escaped(segment)[1:])
 		}
-		path += pick("/", "//", "/./", "/x%2Fy/../", "/x/%2E%2e/", "/x//../../") + strings.Replace(segment, "é", pick("é", "%c3%a9"), 1)
+		path.WriteString(pick("/", "//", "/./", "/x%2Fy/../", "/x/%2E%2e/", "/x//../../") + strings.Replace(segment, "é", pick("é", "%c3%a9"), 1))
 	}
 	query := ""
 	if len(p.query) > 0 {
 		query = "?" + pick(strings.Join(p.query, "&"), escaped(strings.Join(p.query, "&")))
 	}
-	return pick("http://", "HTTPS://") + host + pick("", ":443", ":8080") + path + pick("", "/") + query + pick("", "#/u?id=1")
+	return pick("http://", "HTTPS://") + host + pick("", ":443", ":8080") + path.String() + pick("", "/") + query + pick("", "#/u?id=1")
 }
 
 type rule struct {

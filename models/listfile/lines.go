@@ -76,7 +76,7 @@ func (r *reader) line(line string) string {
 // isElementRule spots Adblock's rules for parts of a page, such as example.com##.banner.
 func isElementRule(line string) bool {
 	at := strings.IndexByte(line, '#')
-	return at > 0 && !strings.ContainsAny(line[:at], " \t") && at+2 < len(line) && strings.Contains("#@?$%", line[at+1:at+2])
+	return at > 0 && !strings.ContainsAny(line[:at], " \t") && at+2 < len(line) && strings.ContainsAny(line[at+1:at+2], "#@?$%")
 }
 
 // header also finds URLhaus's, which is a comment.

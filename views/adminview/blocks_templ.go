@@ -428,7 +428,7 @@ func preview(page BlocksPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div><button id=\"block\" form=\"draft\" name=\"save\" value=\"on\" class=\"button primary wraps\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div><button id=\"block\" type=\"submit\" form=\"draft\" name=\"save\" value=\"on\" class=\"button primary wraps\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
