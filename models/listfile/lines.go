@@ -76,7 +76,7 @@ func (r *reader) line(line string) string {
 // isElementRule spots Adblock's rules for parts of a page, such as example.com##.banner.
 func isElementRule(line string) bool {
 	at := strings.IndexByte(line, '#')
-	return at > 0 && !strings.ContainsAny(line[:at], " \t") && at+2 < len(line) && strings.Contains("#@?$%", line[at+1:at+2])
+	return at > 0 && !strings.ContainsAny(line[:at], " \t") && at+2 < len(line) && strings.ContainsAny(line[at+1:at+2], "#@?$%")
 }
 
 // header also finds URLhaus's, which is a comment.
@@ -126,9 +126,12 @@ func (r *reader) page(format, raw string) string {
 
 // PageKey is a URL without its scheme, port, fragment and final slash, in one spelling.
 func PageKey(host, target string) string {
-	path, query := destination.Canonical(target)
-	return host + "/" + strings.Trim(path, "/") + strings.TrimSuffix(query, "?")
+	paths, query := destination.Readings(target)
+	return Page(host, paths[0]) + strings.TrimSuffix(query, "?")
 }
+
+// Page is the part of a PageKey before its query.
+func Page(host, path string) string { return host + "/" + strings.Trim(path, "/") }
 
 func (r *reader) adblock(line string) string {
 	kind := Domain
