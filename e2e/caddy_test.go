@@ -53,11 +53,11 @@ func TestCaddyGetsCertificatesOnlyForOurDomains(t *testing.T) {
 		},
 	}
 	for url, want := range map[string]int{"https://go.example.com/sale": 302, "https://go.example.com/app/sign-in": 404, "https://sho.example/app/sign-in": 200} {
-		response, _, err := fetch(t, &client, url) //nolint:bodyclose // fetch has
+		reply, err := fetch(t, &client, url)
 		testkit.Must(t, err)
-		testkit.Equal(t, url, response.StatusCode, want)
+		testkit.Equal(t, url, reply.status, want)
 	}
-	if _, _, err := fetch(t, &client, "https://unknown.example.com/sale"); err == nil { //nolint:bodyclose // fetch has
+	if _, err := fetch(t, &client, "https://unknown.example.com/sale"); err == nil {
 		t.Error("an unknown domain got a certificate")
 	}
 }

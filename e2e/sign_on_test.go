@@ -24,10 +24,10 @@ func signOnAs(in *instance, who string) (client *http.Client, back *url.URL) {
 		if strings.HasPrefix(at.Path, "/interaction/") {
 			at.RawQuery = url.Values{"who": {who}}.Encode()
 		}
-		response, body, err := fetch(t, client, at.String()) //nolint:bodyclose // fetch has
+		reply, err := fetch(t, client, at.String())
 		testkit.Must(t, err)
-		if at, err = response.Location(); err != nil {
-			t.Fatalf("signing on as %s: %d %.500s", who, response.StatusCode, body)
+		if at = reply.next; at == nil {
+			t.Fatalf("signing on as %s: %d %.500s", who, reply.status, reply.body)
 		} else if at.Path == "/app/sign-on/return" {
 			break
 		}
@@ -43,10 +43,10 @@ func TestSingleSignOnWithARealProvider(t *testing.T) {
 	b.signOut()
 	returns := func(client *http.Client, back string, status int, text string) {
 		t.Helper()
-		response, body, err := fetch(t, client, back) //nolint:bodyclose // fetch has
+		reply, err := fetch(t, client, back)
 		testkit.Must(t, err)
-		if response.StatusCode != status || !strings.Contains(body, text) {
-			t.Errorf("got %d, want %d with %q\n%s", response.StatusCode, status, text, body)
+		if reply.status != status || !strings.Contains(reply.body, text) {
+			t.Errorf("got %d, want %d with %q\n%s", reply.status, status, text, reply.body)
 		}
 	}
 	returns(servers.Client, in.URL("/app/sign-on"), 403, "cannot be reached")
@@ -54,6 +54,8 @@ func TestSingleSignOnWithARealProvider(t *testing.T) {
 
 	client, back := signOnAs(in, "impostor ?admin@example.com")
 	returns(client, back.String(), 403, "has not verified your email")
+	client, back = signOnAs(in, "lookalike admİn@example.com")
+	returns(client, back.String(), 403, "cannot be matched")
 	client, back = signOnAs(in, "stranger stranger@example.com")
 	returns(client, back.String(), 403, "Sign-up is closed")
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,17 +29,24 @@ func freeAddress(t *testing.T) (address, port string) {
 	return address, port
 }
 
-func fetch(t *testing.T, client *http.Client, url string) (*http.Response, string, error) {
+type fetched struct {
+	status int
+	body   string
+	next   *url.URL // where it redirects to
+}
+
+func fetch(t *testing.T, client *http.Client, address string) (fetched, error) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	testkit.Must(t, err)
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, "", err
+		return fetched{}, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	return response, string(body), err
+	next, _ := response.Location()
+	return fetched{response.StatusCode, string(body), next}, err
 }
 
 // startServer runs a program until the test ends, and waits until it listens at address.
@@ -77,9 +85,9 @@ func mailCatcher(t *testing.T) (smtp string, mailed func(to, path string) string
 				Text string
 				To   []struct{ Address string }
 			}
-			_, body, err := fetch(t, servers.Client, "http://"+web+"/api/email")
+			reply, err := fetch(t, servers.Client, "http://"+web+"/api/email")
 			testkit.Must(t, err)
-			testkit.Must(t, json.Unmarshal([]byte(body), &mails))
+			testkit.Must(t, json.Unmarshal([]byte(reply.body), &mails))
 			for _, mail := range mails {
 				if found := regexp.MustCompile(path + `\?token=\w+`).FindString(mail.Text); found != "" && mail.To[0].Address == to {
 					link = found
@@ -162,6 +170,7 @@ func TestDomainsAndTwoStepInABrowser(t *testing.T) {
 	b.await(`document.querySelector("#created .short")?.hostname`, "go.example.com")
 
 	b.open("/app/settings/two-step")
+	b.await(`document.querySelector("main img").naturalWidth`, "400")
 	b.audit("enrol")
 	code, err := totp.GenerateCode(strings.ReplaceAll(b.eval(`document.querySelector("main code").textContent`), " ", ""), time.Now())
 	testkit.Must(t, err)
@@ -169,6 +178,7 @@ func TestDomainsAndTwoStepInABrowser(t *testing.T) {
 	b.fill("#code", code+"\r")
 	b.await(`!!document.querySelector("#codes")`, "true")
 	recovery := strings.Fields(b.eval(`document.querySelector("#codes").innerText`))[0]
+	b.open("/app/")
 	b.signOut()
 	b.fill("#email", "admin@example.com")
 	b.fill("#password", testkit.Password+"\r")

@@ -60,9 +60,12 @@ func TestAResetLinkWorksOnceRevealsNothingAndEndsSignIns(t *testing.T) {
 func TestAnAdminHandsOverAResetLink(t *testing.T) {
 	site, user := newSite(t)
 	site.Stranger().Post("/app/forgot", "email", user.Actor.Email).Is(422).Shows("sends no mail")
+	site.Exec("UPDATE users SET confirmed = ?", false)
+	user.SignIn().Get("/app/settings/two-step").Is(200)
 	token := tokenIn(t, site.Admin().SignIn().Post(fmt.Sprint("/app/admin/users/", user.Actor.UserID, "/reset-link")).Is(200).Body)
 	site.Stranger().Submit("/app/reset", "token", token, "newPassword", "a new password").Shows("Sign in")
 	site.Stranger().Post("/app/reset", "token", token, "newPassword", "another password").Is(404)
+	testkit.Equal(t, "confirmed, with no pending secret", site.Count("users WHERE id = ? AND confirmed AND two_step_secret = ''", user.Actor.UserID), 1)
 }
 
 func TestOpenSignUpConfirmsTheAddress(t *testing.T) {

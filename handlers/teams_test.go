@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shorthop/internal/testkit"
+	"shorthop/models/abuse"
 	"shorthop/models/access"
 )
 
@@ -127,13 +128,17 @@ func TestADeletedWorkspaceOrAccountIsErased(t *testing.T) {
 			owner.SignIn().Submit("/app/settings/domains", "host", "go.example.com")
 			site.Visit("/goes").Is(302)
 			site.Settle()
+			site.Visit("/goes").Is(302)
 			owner.Post(path, "confirm", "wrong", "password", testkit.Password).Is(422).Shows("1 link")
 			owner.Post(path, "confirm", owner.Actor.Email, "password", testkit.Password).Is(303)
 			owner.API("GET", "/urls", nil).Is(401)
-			testkit.Eventually(t, "the job has erased it", func() bool {
-				site.Clock.Advance(10 * time.Second)
-				return site.Count("workspaces WHERE id = ?", owner.Actor.WorkspaceID) == 0
-			})
+			testkit.Eventually(t, "the job has stopped it", func() bool { return site.Count("workspaces WHERE stopped_at IS NOT NULL") == 1 })
+			site.Visit("/goes").Refuses(410)
+			site.Settle()
+			site.Clock.Advance(time.Hour)
+			_, err := site.Jobs.RunNow(t.Context(), "cleanup")
+			testkit.Must(t, err)
+			testkit.Equal(t, "workspaces", site.Count("workspaces WHERE deleted"), 0)
 			site.Visit("/goes").Refuses(410)
 			site.Visit("/stays").Is(302)
 			for _, table := range []string{"links", "link_labels", "utm_presets", "qr_styles", "shared_reports", "domains", "members", "api_keys", "link_days", "workspace_days", "workspace_digests"} {
@@ -163,4 +168,14 @@ func TestAReusedLinkIsNeverABlockedOne(t *testing.T) {
 	id := owner.API("POST", "/urls", body).Is(201).Get("id")
 	site.Admin().API("POST", "/admin/decisions", JSON{"action": "block-link", "links": []string{id}})
 	owner.API("POST", "/urls", body).Is(201).Has("status", "active")
+}
+
+func TestASuspendedOwnersInvitationsAndDomainRedirectsStop(t *testing.T) {
+	site, owner := newSite(t)
+	page, _ := prove(t, site, owner.SignIn())
+	owner.Submit(page, "rootUrl", "https://home.example/")
+	token := tokenIn(t, owner.Post("/app/settings/invitations", "email", "again@example.com", "role", "owner").Body)
+	site.Admin().SignIn().Post("/app/admin/decisions", "action", string(abuse.Suspend), "user", fmt.Sprint(owner.Actor.UserID)).Is(303)
+	site.Visit("/", "Host", brand).Refuses(403)
+	site.Stranger().Post("/app/invitation", "token", token, "password", testkit.Password).Is(404)
 }

@@ -14,7 +14,7 @@ import (
 func Cleanup(s models.Services) Job {
 	return Job{
 		Name:    "cleanup",
-		Purpose: "Every hour, removes links that are past restoring, expired sign-ins, invitations and blocks, and old visitor salts.",
+		Purpose: "Every hour, removes deleted workspaces, links that are past restoring, expired sign-ins, invitations and blocks, and old visitor salts.",
 		Every:   time.Hour,
 		Run: func(ctx context.Context) (string, error) {
 			// One part that fails must not keep the others from running.
@@ -28,7 +28,7 @@ func Cleanup(s models.Services) Job {
 			sessions, sessionErr := s.Accounts.PruneSessions(ctx)
 			cleaned, linkErr := s.Links.CleanUp(ctx)
 			return fmt.Sprintf("Deleted links removed: %d. Expired links cleared: %d. Raw clicks removed: %d. Sign-ins removed: %d.",
-				cleaned.Deleted, cleaned.Expired, cleaned.Clicks, sessions), errors.Join(err, sessionErr, linkErr)
+				cleaned.Deleted, cleaned.Expired, cleaned.Clicks, sessions), errors.Join(err, sessionErr, linkErr, eraseWorkspaces(ctx, s))
 		},
 	}
 }

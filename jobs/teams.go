@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,43 +24,54 @@ func Mail(outbox *mail.Outbox) Job {
 	}
 }
 
-// Erase removes all that deleted workspaces held. Their codes stay as tombstones.
-func Erase(s models.Services) Job {
+// eraseAfter lets a deleted workspace's last clicks leave the spools, and its last writes commit.
+const eraseAfter = time.Hour
+
+// StopDeleted makes a deleted workspace's links, domains and report links stop. Cleanup erases the rest.
+func StopDeleted(s models.Services) Job {
 	return Job{
-		Name:    "erase",
-		Purpose: "Stops the links of a deleted workspace within seconds, and then removes all of its data.",
+		Name:    "stop-deleted",
+		Purpose: "Stops the links, domains and report links of a deleted workspace within seconds.",
 		Every:   5 * time.Second,
 		Needed: func(ctx context.Context) (bool, error) {
-			ids, err := s.Workspaces.Deleted(ctx)
+			ids, err := s.Workspaces.ToStop(ctx)
 			return len(ids) > 0, err
 		},
 		Run: func(ctx context.Context) (string, error) {
-			erased := 0
-			ids, err := s.Workspaces.Deleted(ctx)
-			for i := 0; i < len(ids) && err == nil; i++ {
-				var done bool
-				if done, err = erase(ctx, s, ids[i]); done {
-					erased++
+			ids, failures := s.Workspaces.ToStop(ctx)
+			for _, id := range ids {
+				err := stop(ctx, s, id, eraseAfter)
+				if err == nil {
+					err = s.Workspaces.MarkStopped(ctx, id)
 				}
+				failures = errors.Join(failures, err)
 			}
-			return fmt.Sprintf("Workspaces erased: %d of %d.", erased, len(ids)), err
+			return fmt.Sprintf("Workspaces: %d.", len(ids)), failures
 		},
 	}
 }
 
-func erase(ctx context.Context, s models.Services, id int64) (done bool, err error) {
-	for _, step := range []func(context.Context, int64) error{s.Stats.EraseWorkspace, s.Domains.EraseWorkspace, s.Campaigns.EraseWorkspace, s.QR.EraseWorkspace} {
-		if err := step(ctx, id); err != nil {
-			return false, err
+// stop keeps the workspace's links, deleted, for keep, and removes its other data.
+func stop(ctx context.Context, s models.Services, id int64, keep time.Duration) error {
+	return errors.Join(s.Domains.EraseWorkspace(ctx, id), s.Stats.EraseWorkspace(ctx, id), s.Campaigns.EraseWorkspace(ctx, id),
+		s.QR.EraseWorkspace(ctx, id), s.Links.Condemn(ctx, id, keep))
+}
+
+// eraseWorkspaces stops each again, for what was being written at its deletion, and then removes it whole.
+func eraseWorkspaces(ctx context.Context, s models.Services) error {
+	ids, failures := s.Workspaces.StoppedFor(ctx, eraseAfter)
+	for _, id := range ids {
+		err := stop(ctx, s, id, 0)
+		if err == nil {
+			_, err = s.Links.CleanUp(ctx)
 		}
+		if err == nil {
+			err = s.Stats.EraseWorkspace(ctx, id) // removing its links has touched its sums
+		}
+		if err == nil {
+			err = s.Workspaces.Forget(ctx, id)
+		}
+		failures = errors.Join(failures, err)
 	}
-	// Links that have just stopped are erased by the next run, when their last clicks have left the spools.
-	if stopped, err := s.Links.Condemn(ctx, id); err != nil || stopped > 0 {
-		return false, err
-	}
-	if _, err := s.Links.CleanUp(ctx); err != nil {
-		return false, err
-	}
-	err = s.Workspaces.Forget(ctx, id)
-	return err == nil, err
+	return failures
 }

@@ -76,7 +76,7 @@ func (p Parts) acceptInvitation(c *fiber.Ctx) error {
 		user, err := p.Accounts.Join(c.UserContext(), request.Client(c), c.FormValue("token"), registration(c))
 		return registered(c, user, err, p.invitationPage)
 	}
-	id, err := p.Workspaces.Accept(c.UserContext(), request.Actor(c), c.FormValue("token"))
+	id, err := p.Accounts.Accept(c.UserContext(), request.Actor(c), c.FormValue("token"))
 	if err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (p Parts) removeMember(c *fiber.Ctx) error {
 	if err == nil && request.ID(c) == request.Actor(c).UserID {
 		return session.Done(c, paths.Home, ui.Toast{Message: "You have left " + request.Actor(c).Workspace + "."})
 	}
-	return p.teamDone(c, err, "Removed. Their links stay, and their keys have ended.")
+	return p.teamDone(c, err, "Removed. Their links stay, and their keys have ended. Revoke any report link that they should no longer see.")
 }
 
 func (p Parts) deleteWorkspace(c *fiber.Ctx) error {

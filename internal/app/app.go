@@ -94,7 +94,7 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Stats = stats.New(db, now, a.Links)
 	a.Abuse = abuse.New(a.Links, a.Accounts, a.Audit, a.Captcha)
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
-		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links), jobs.Erase(a.Services),
+		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links), jobs.StopDeleted(a.Services),
 	}}
 	if a.Mail.On() {
 		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Mail(a.Mail))

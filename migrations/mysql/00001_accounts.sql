@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS workspaces (
   name       VARCHAR(254) NOT NULL,
   sample     BOOLEAN NOT NULL,
   deleted    BOOLEAN NOT NULL,
+  stopped_at DATETIME(3) NULL,
   created_at DATETIME(3) NOT NULL,
   KEY workspaces_by_deletion (deleted)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;

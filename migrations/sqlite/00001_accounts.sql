@@ -28,6 +28,7 @@ CREATE TABLE workspaces (
   name       TEXT NOT NULL,
   sample     BOOLEAN NOT NULL,
   deleted    BOOLEAN NOT NULL,
+  stopped_at DATETIME NULL,
   created_at DATETIME NOT NULL
 );
 CREATE INDEX workspaces_by_deletion ON workspaces (deleted);

@@ -115,7 +115,7 @@ func (s *Service) setPassword(ctx context.Context, user *User, next string, firs
 		if err := first(tx); err != nil {
 			return err
 		}
-		return errors.Join(update(tx, user.ID, map[string]any{"password_hash": user.PasswordHash}), endSessions(tx, user.ID), dropTickets(tx, user.ID, forReset, forSecondStep))
+		return errors.Join(update(tx, user.ID, map[string]any{"password_hash": user.PasswordHash}), endSessions(tx, user.ID), dropEnrolment(tx, user.ID), dropTickets(tx, user.ID, forReset, forSecondStep))
 	})
 }
 

@@ -124,7 +124,7 @@ func (s *Service) SignUp(ctx context.Context, client netip.Addr, input Registrat
 		return s.register(ctx, input, User{}, nil)
 	}
 	email, err := text.Email(input.Email)
-	if err != nil || s.mails.Take(email) > 0 {
+	if err != nil || s.mails.Take("sign-up "+email) > 0 {
 		return User{}, err
 	}
 	token := rand.Text()
@@ -154,29 +154,6 @@ func (s *Service) Confirm(ctx context.Context, token string, input Registration)
 		return User{}, err
 	}
 	return s.register(ctx, input, User{Confirmed: true}, func(tx *gorm.DB, _ *User) error { return s.spend(tx, forSignUp, token) })
-}
-
-// Invitee returns an invitation, and whether its address has an account.
-func (s *Service) Invitee(ctx context.Context, token string) (workspaces.Invitation, bool, error) {
-	invitation, err := s.Workspaces.Invitation(ctx, token)
-	if err != nil {
-		return invitation, false, err
-	}
-	user, err := userByEmail(s.DB.Read(ctx), invitation.Email)
-	return invitation, user.ID != 0, err
-}
-
-// Join makes an account for someone who was invited, whether or not sign-up is open.
-func (s *Service) Join(ctx context.Context, client netip.Addr, token string, input Registration) (User, error) {
-	invitation, err := s.Workspaces.Invitation(ctx, token)
-	if err := errors.Join(err, s.Blocks.CheckClient(client)); err != nil {
-		return User{}, err
-	}
-	input.Email = invitation.Email
-	return s.register(ctx, input, User{Confirmed: invitation.Mailed}, func(tx *gorm.DB, user *User) error {
-		user.WorkspaceID = invitation.WorkspaceID
-		return s.Workspaces.Admit(tx, invitation, user.ID)
-	})
 }
 
 // register stores an account with its workspace, then runs finish, unless nil,

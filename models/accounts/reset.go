@@ -45,7 +45,7 @@ func (s *Service) RequestReset(ctx context.Context, client netip.Addr, email str
 	} else if !s.Mail.On() {
 		return fault.At("", "no_mail", "This site sends no mail. Ask its admin for a reset link.")
 	}
-	if err := s.admit(ctx, client, s.resets, "requests"); err != nil || s.mails.Take(email) > 0 {
+	if err := s.admit(ctx, client, s.resets, "requests"); err != nil || s.mails.Take("reset "+email) > 0 {
 		return err
 	}
 	token := rand.Text()
@@ -82,5 +82,8 @@ func (s *Service) Reset(ctx context.Context, token, next string) error {
 	if err != nil {
 		return err
 	}
-	return s.setPassword(ctx, &user, next, func(tx *gorm.DB) error { return s.spend(tx, forReset, token) })
+	return s.setPassword(ctx, &user, next, func(tx *gorm.DB) error {
+		// The link came by mail or from an admin, either of which vouches for the address.
+		return errors.Join(s.spend(tx, forReset, token), update(tx, user.ID, map[string]any{"confirmed": true}))
+	})
 }

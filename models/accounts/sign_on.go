@@ -17,6 +17,7 @@ import (
 	"golang.org/x/oauth2"
 	"gorm.io/gorm"
 
+	"shorthop/models/codes"
 	"shorthop/models/fault"
 	"shorthop/models/password"
 	"shorthop/models/text"
@@ -43,8 +44,10 @@ type attempt struct {
 	Nonce, Verifier, Next string
 }
 
+func errSignOn(message string) error { return fault.New(fault.Forbidden, "sign_on_failed", message) }
+
 func errProvider(what string, cause error) error {
-	return fault.New(fault.Forbidden, "sign_on_failed", fmt.Sprintf("Single sign-on failed: %s (%s).", what, text.Clip(cause.Error(), 200)))
+	return errSignOn(fmt.Sprintf("Single sign-on failed: %s (%s).", what, text.Clip(cause.Error(), 200)))
 }
 
 func (s *Service) connect(ctx context.Context) (context.Context, *oidc.Provider, *oauth2.Config, error) {
@@ -90,7 +93,7 @@ func (s *Service) FinishSignOn(ctx context.Context, client netip.Addr, cookie, s
 	if err := errors.Join(json.Unmarshal([]byte(t.Data), &a), s.DB.Write(ctx, func(tx *gorm.DB) error { return s.spend(tx, forSignOn, cookie+state) })); err != nil {
 		return User{}, "", err
 	} else if code == "" {
-		return User{}, "", fault.New(fault.Forbidden, "sign_on_failed", "The provider did not sign you in.")
+		return User{}, "", errSignOn("The provider did not sign you in.")
 	}
 	who, err := s.identify(ctx, a, code)
 	if err == nil {
@@ -136,16 +139,17 @@ func (s *Service) identify(ctx context.Context, a attempt, code string) (who ide
 
 // userFor knows a returning user by their subject, as an email can pass to someone else.
 func (s *Service) userFor(ctx context.Context, who identity) (user User, err error) {
-	refuse := func(message string) (User, error) {
-		return User{}, fault.New(fault.Forbidden, "sign_on_failed", message)
-	}
 	// Its start names the issuer, so that a site can move to another provider.
 	subject := password.HashToken(s.SignOn.Issuer)[:16] + password.HashToken(who.Subject)[:48]
 	if err := s.DB.Read(ctx).Where("sign_on_subject = ?", subject).Limit(1).Find(&user).Error; err != nil || user.ID != 0 {
 		return user, err
 	}
 	if fmt.Sprint(who.Verified) != "true" {
-		return refuse("The provider has not verified your email address, so it cannot sign you in here.")
+		return User{}, errSignOn("The provider has not verified your email address, so it cannot sign you in here.")
+	}
+	// Lower-casing turns some other letters into ASCII ones, and so one address into another.
+	if text.NormalEmail(who.Email) != codes.Fold(who.Email) {
+		return User{}, errSignOn("The provider's email for you has characters that cannot be matched to an account.")
 	}
 	switch user, err = userByEmail(s.DB.Read(ctx), who.Email); {
 	case err != nil:
@@ -154,9 +158,9 @@ func (s *Service) userFor(ctx context.Context, who identity) (user User, err err
 		return s.signUpByProvider(ctx, who.Email, subject)
 	case !user.Confirmed:
 		// Anyone may have made it, and would keep their password to it.
-		return refuse("An account with your email exists, and nobody has confirmed that it is yours. Sign in with its password, or ask an admin.")
+		return User{}, errSignOn("An account with your email exists, and nobody has confirmed that it is yours. Reset its password, which confirms it.")
 	case strings.HasPrefix(user.SignOnSubject, subject[:16]):
-		return refuse("The account with your email belongs to another user of the provider. Ask an admin.")
+		return User{}, errSignOn("The account with your email belongs to another user of the provider. Ask an admin.")
 	}
 	return user, s.DB.Write(ctx, func(tx *gorm.DB) error { return update(tx, user.ID, map[string]any{"sign_on_subject": subject}) })
 }

@@ -151,6 +151,11 @@ func (s *Service) RecoveryCodesLeft(ctx context.Context, actor access.Actor) (le
 	return left, err
 }
 
+// dropEnrolment forgets a secret that is not in use yet, as an intruder may have seen it.
+func dropEnrolment(tx *gorm.DB, userID int64) error {
+	return update(tx.Where("two_step = ?", false), userID, map[string]any{"two_step_secret": ""})
+}
+
 func clearTwoStep(tx *gorm.DB, userID int64) error {
 	return errors.Join(update(tx, userID, map[string]any{"two_step": false, "two_step_secret": "", "two_step_used": 0}), dropTickets(tx, userID, forRecovery, forSecondStep))
 }

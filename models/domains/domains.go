@@ -44,6 +44,7 @@ type Domain struct {
 type Settings struct {
 	Root, NotFound routing.Place
 	Apple, Android string // the app-link files
+	SavedBy        int64  // whose suspension stops the two redirects
 }
 
 // Live reports whether the domain serves links.

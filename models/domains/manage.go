@@ -178,6 +178,7 @@ func (s *Service) Configure(ctx context.Context, actor access.Actor, id int64, d
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
+	d.Settings.SavedBy = actor.UserID
 	encoded, _ := json.Marshal(d.Settings) // plain data cannot fail to encode
 	return s.change(ctx, only(d), map[string]any{"settings": string(encoded)}, nil)
 }

@@ -3,6 +3,7 @@ package links
 import (
 	"context"
 	"reflect"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -91,9 +92,9 @@ func (s *Service) purgeDue(ctx context.Context) (deleted, expired []int64, err e
 	return deleted, expired, err
 }
 
-// Condemn deletes a workspace's links past restoring, and returns how many it stopped. CleanUp then removes them.
-func (s *Service) Condemn(ctx context.Context, workspaceID int64) (stopped int, err error) {
-	due := s.Clock.Now().Add(-s.RestoreWindow)
+// Condemn deletes a workspace's links, for CleanUp to remove once keep has passed.
+func (s *Service) Condemn(ctx context.Context, workspaceID int64, keep time.Duration) error {
+	due := s.Clock.Now().Add(keep - s.RestoreWindow)
 	for after := int64(0); ; {
 		var batch []Link
 		err := s.Feed.Write(ctx, func(tx *gorm.DB, changed *changes.Set) error {
@@ -113,8 +114,8 @@ func (s *Service) Condemn(ctx context.Context, workspaceID int64) (stopped int, 
 			return tx.Model(&Link{}).Where("id IN ?", database.Numbers(ids)).Updates(map[string]any{"deleted_at": due, "cleanup_from": due}).Error
 		})
 		if err != nil || len(batch) == 0 {
-			return stopped, err
+			return err
 		}
-		stopped, after = stopped+len(batch), batch[len(batch)-1].ID
+		after = batch[len(batch)-1].ID
 	}
 }

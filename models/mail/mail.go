@@ -125,11 +125,12 @@ func (o *Outbox) Send(ctx context.Context) (sent int, failure error) {
 			wait := min(lastRetry, firstRetry<<min(message.Attempts, 10))
 			return tx.Updates(map[string]any{"attempts": message.Attempts + 1, "next_at": o.Clock.Now().Add(wait)}).Error
 		})
-		if err != nil {
+		switch {
+		case err != nil:
 			return sent, err
-		} else if cause != nil {
+		case cause != nil:
 			failure = fmt.Errorf("mail waits for another try: %w", cause)
-		} else {
+		default:
 			sent++
 		}
 	}

@@ -152,7 +152,7 @@ func (r *Resolver) Root(domain *domains.Domain) Answer { return r.toPage(domain,
 func (r *Resolver) toPage(domain *domains.Domain, page routing.Place) Answer {
 	if page.URL == "" || !domain.Live() {
 		return Answer{Verdict: Unknown}
-	} else if r.Links.Blocks.Match(page.Host, page.URL) != nil {
+	} else if r.Links.Blocks.Match(page.Host, page.URL) != nil || r.Links.Blocks.OnAccount(domain.Settings.SavedBy) != nil {
 		return Answer{Verdict: Blocked}
 	}
 	return Answer{Verdict: Redirect, Status: http.StatusFound, Location: page.URL}

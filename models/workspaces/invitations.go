@@ -151,17 +151,6 @@ func (s *Service) Admit(tx *gorm.DB, invitation Invitation, userID int64) error 
 	return tx.Create(&Member{WorkspaceID: invitation.WorkspaceID, UserID: userID, Role: invitation.Role}).Error
 }
 
-// Accept adds the actor to the workspace that invited them, and returns its id.
-func (s *Service) Accept(ctx context.Context, actor access.Actor, token string) (int64, error) {
-	invitation, err := s.Invitation(ctx, token)
-	if err != nil {
-		return 0, err
-	} else if !actor.SignedIn() || actor.Email != invitation.Email {
-		return 0, fault.New(fault.Forbidden, "wrong_account", "This invitation is for "+invitation.Email+". Sign in with that account.")
-	}
-	return invitation.WorkspaceID, s.db.Write(ctx, func(tx *gorm.DB) error { return s.Admit(tx, invitation, actor.UserID) })
-}
-
 // Prune removes the invitations that have expired.
 func (s *Service) Prune(ctx context.Context) (int64, error) {
 	return s.db.DeleteAll(ctx, "invitations", "id", "expires_at <= ?", s.clock.Now())

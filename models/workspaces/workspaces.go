@@ -1,14 +1,12 @@
 // Package workspaces holds the owners of links, and who belongs to each.
 //
 // A workspace always has an owner, and an account always a workspace. A deleted
-// one has no members, and waits for the job that erases it. The package alone
+// one has no members, and waits for the jobs that stop and erase it. The package alone
 // writes workspaces, members and invitations, and it deletes a leaver's api_keys.
 package workspaces
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -36,6 +34,7 @@ type Workspace struct {
 	Name      string
 	Sample    bool // its links and clicks were generated
 	Deleted   bool
+	StoppedAt *time.Time // when a deleted one's links stopped
 	CreatedAt time.Time
 }
 
@@ -191,60 +190,4 @@ func (s *Service) Names(ctx context.Context, actor access.Actor, ids []int64) (m
 		names[w.ID] = w.Name
 		return nil
 	})
-}
-
-// Delete ends the actor's workspace. They must type its name.
-func (s *Service) Delete(ctx context.Context, actor access.Actor, typedName string) error {
-	return s.asOwner(ctx, actor, func(tx *gorm.DB) error {
-		_, err := s.deleteNamed(tx, actor.WorkspaceID, typedName)
-		return err
-	})
-}
-
-// DeleteAny is Delete for an admin.
-func (s *Service) DeleteAny(ctx context.Context, actor access.Actor, id int64, typedName string) error {
-	if err := actor.RequireAdmin(); err != nil {
-		return err
-	}
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		name, err := s.deleteNamed(tx, id, typedName)
-		if err != nil {
-			return err
-		}
-		return s.audit.Record(tx, actor, "workspace.delete", name, "")
-	})
-}
-
-func (s *Service) deleteNamed(tx *gorm.DB, id int64, typedName string) (string, error) {
-	workspace, err := lock(tx, id)
-	if err != nil {
-		return "", err
-	} else if !strings.EqualFold(strings.TrimSpace(typedName), workspace.Name) {
-		return "", fault.At("confirm", "not_confirmed", "Type “%s” to confirm.", workspace.Name)
-	}
-	var userIDs []int64
-	err = errors.Join(tx.Model(&Member{}).Where("workspace_id = ?", id).Pluck("user_id", &userIDs).Error, markDeleted(tx, id))
-	for i := 0; i < len(userIDs) && err == nil; i++ {
-		err = s.rehouse(tx, userIDs[i])
-	}
-	return workspace.Name, err
-}
-
-func markDeleted(tx *gorm.DB, id int64) (err error) {
-	for _, table := range []string{"members", "invitations", "api_keys"} {
-		err = errors.Join(err, tx.Table(table).Where("workspace_id = ?", id).Delete(nil).Error)
-	}
-	return errors.Join(err, tx.Model(&Workspace{}).Where("id = ?", id).Update("deleted", true).Error)
-}
-
-// Deleted lists some of the workspaces that wait to be erased.
-func (s *Service) Deleted(ctx context.Context) (ids []int64, err error) {
-	err = s.db.Read(ctx).Model(&Workspace{}).Where("deleted = ?", true).Limit(PageSize).Pluck("id", &ids).Error
-	return ids, err
-}
-
-// Forget removes a deleted workspace's row, once all else of it is gone.
-func (s *Service) Forget(ctx context.Context, id int64) error {
-	_, err := s.db.DeleteAll(ctx, "workspaces", "id", "id = ? AND deleted = ?", id, true)
-	return err
 }

@@ -1,3 +1,4 @@
+// Package adminview holds the admins' pages.
 package adminview
 
 import (
