@@ -66,7 +66,7 @@ func aliasField(form ui.Form, id int64) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\" hx-include=\"#domain\" hx-trigger=\"input changed delay:250ms, change from:#domain\" hx-target=\"#customAlias-note\" hx-select=\"unset\" hx-select-oob=\"unset\" hx-swap=\"innerHTML\" hx-replace-url=\"false\" hx-sync=\"this:replace\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\" hx-include=\"#domain, #customAlias\" hx-trigger=\"input changed delay:250ms, change from:#domain\" hx-target=\"#customAlias-note\" hx-select=\"unset\" hx-select-oob=\"unset\" hx-swap=\"innerHTML\" hx-replace-url=\"false\" hx-sync=\"this:replace\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
