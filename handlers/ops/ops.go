@@ -11,15 +11,6 @@ import (
 	"shorthop/internal/monitor"
 )
 
-type health struct {
-	Service        string `json:"service"`
-	Database       string `json:"database"`
-	Spool          string `json:"spool"`
-	BacklogBytes   int64  `json:"backlogBytes"`
-	DroppedClicks  uint64 `json:"droppedClicks"`
-	DamagedRecords uint64 `json:"damagedRecords"`
-}
-
 func word(up bool) string {
 	if up {
 		return "UP"
@@ -39,12 +30,15 @@ func send(c *fiber.Ctx, ok bool, body any) error {
 func Register(app *fiber.App, m *monitor.Monitor, metricsToken string) {
 	app.Get("/health", func(c *fiber.Ctx) error {
 		s := m.Status()
-		report := health{
-			Service: word(m.Ready()), Database: word(s.DatabaseUp), Spool: "UP",
-			BacklogBytes: s.Spool.BacklogBytes, DroppedClicks: s.Spool.Dropped, DamagedRecords: s.Spool.Damaged + s.Ingest.Rejected,
+		report := fiber.Map{
+			"service": word(m.Ready()), "database": word(s.DatabaseUp), "spool": "UP",
+			"backlogBytes": s.Spool.BacklogBytes, "droppedClicks": s.Spool.Dropped, "damagedRecords": s.Spool.Damaged + s.Ingest.Rejected,
 		}
 		if s.Spool.Full {
-			report.Spool = "FULL"
+			report["spool"] = "FULL"
+		}
+		for _, part := range s.Parts {
+			report[part.Name] = word(part.Up())
 		}
 		return send(c, s.DatabaseUp, report)
 	})

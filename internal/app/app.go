@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -11,9 +12,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
 	"shorthop/internal/database"
+	"shorthop/internal/monitor"
 	"shorthop/internal/outbound"
 	"shorthop/jobs"
 	"shorthop/models"
@@ -51,6 +55,18 @@ type App struct {
 	Feed  *changes.Feed
 	Cache *resolve.Cache
 	Jobs  *jobs.Runner
+
+	clusterParts
+	clicksParts
+	storageParts
+	archiveParts
+
+	// What the optional parts add.
+	starts     []func(context.Context) error // run by Prepare, after the migrations
+	workers    []func(context.Context)       // run by a server until it ends
+	closers    []func() error
+	checks     []monitor.Check
+	collectors []prometheus.Collector
 
 	linksCreated atomic.Uint64
 }
@@ -108,6 +124,11 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	if cfg.CheckLinks {
 		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.CheckLinks(a.Links, client))
 	}
+	for _, open := range []func() error{a.openCluster, a.openClicks, a.openStorage, a.openArchive} {
+		if err := open(); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+	}
 	return a, nil
 }
 
@@ -120,8 +141,18 @@ func (a *App) Prepare(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	for _, start := range a.starts {
+		if err := start(ctx); err != nil {
+			return 0, err
+		}
+	}
 	return version, a.Feed.Start(ctx)
 }
 
-// Close lets go of the database.
-func (a *App) Close() error { return a.DB.Close() }
+// Close lets go of the database and the other engines.
+func (a *App) Close() (err error) {
+	for _, release := range a.closers {
+		err = errors.Join(err, release())
+	}
+	return errors.Join(err, a.DB.Close())
+}

@@ -47,6 +47,7 @@ func (a *App) NewServer(version string) (*Server, error) {
 		Monitor: monitor.New(monitor.Sources{
 			Version: version, Ready: &s.ready, DB: a.DB, Spool: pipeline.Spool,
 			Ingester: pipeline.Ingester, Cache: a.Cache, Jobs: a.Jobs, LinksCreated: &a.linksCreated,
+			Checks: a.checks, Collectors: a.collectors,
 		}),
 	})
 	return s, nil
@@ -76,6 +77,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, onReady func(
 		workers.Go(func() { s.DB.Watch(background, s.Log) })
 		workers.Go(func() { s.Feed.Run(background, s.Log) })
 		workers.Go(func() { s.Ingester.Run(background) })
+		for _, work := range s.workers {
+			workers.Go(func() { work(background) })
+		}
 		s.Jobs.Run(ctx)
 	})
 	select {

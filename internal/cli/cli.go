@@ -38,6 +38,9 @@ type commands struct {
 	Jobs  struct {
 		Run jobCommand `cmd:"" help:"Run a job now."`
 	} `cmd:"" help:"Run background jobs."`
+	ClickCommands
+	BackupCommands
+	ArchiveCommands
 	Migrate migrateCommand `cmd:"" help:"Bring the database schema up to date."`
 	Health  healthCommand  `cmd:"" help:"Exit with 0 when the server at --listen can redirect."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -49,6 +49,11 @@ type Flags struct {
 	MetricsToken     string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
 	LogFormat        string `default:"text" help:"Format of the log on standard error: text or json."`
 	LogLevel         string `default:"info" help:"Least level that is logged: debug, info, warn or error."`
+
+	ClusterFlags
+	ClickFlags
+	StorageFlags
+	ArchiveFlags
 }
 
 // Config is the settings, checked.
@@ -73,6 +78,10 @@ type Config struct {
 	MetricsToken  string
 	LogJSON       bool
 	LogLevel      slog.Level
+	Cluster       Cluster
+	Clicks        Clicks
+	Storage       Storage
+	Archive       Archive
 }
 
 // Secure reports whether the site is reached over HTTPS.
@@ -168,6 +177,7 @@ func (f Flags) Check() (Config, error) {
 		check.note("google-api-url", err)
 	}
 	config.Mail, config.SignOn = check.mail(f), check.signOn(f)
+	config.Cluster, config.Clicks, config.Storage, config.Archive = check.cluster(f), check.clicks(f), check.storage(f), check.archive(f)
 	if config.DatabaseURL != "" {
 		_, err = database.ParseMySQL(config.DatabaseURL)
 		check.note("database-url", err)

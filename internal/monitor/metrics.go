@@ -33,6 +33,7 @@ func (m *Monitor) register() {
 		m.durations, m.answers, prometheus.CollectorFunc(m.collectStatus), jobCollector{m},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
+	m.registry.MustRegister(m.sources.Collectors...)
 }
 
 // ObserveRedirect counts one answer to a request for a short link.
@@ -75,6 +76,10 @@ func (m *Monitor) collectStatus(out chan<- prometheus.Metric) {
 		{"ingest_failing", gauge, number(s.Ingest.Failing), "Whether the last attempt to store clicks failed."},
 	} {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("short_url_"+metric.name, metric.help, nil, nil), metric.kind, float64(metric.value))
+	}
+	partUp := prometheus.NewDesc("short_url_part_up", "Whether an optional engine answers.", []string{"part"}, nil)
+	for _, part := range s.Parts {
+		out <- prometheus.MustNewConstMetric(partUp, gauge, float64(number(part.Up())), part.Name)
 	}
 }
 

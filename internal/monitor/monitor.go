@@ -25,6 +25,14 @@ type Sources struct {
 	Cache        *resolve.Cache
 	Jobs         *jobs.Runner
 	LinksCreated *atomic.Uint64
+	Checks       []Check
+	Collectors   []prometheus.Collector
+}
+
+// Check is an optional part's key in /health. Up answers from memory, at once.
+type Check struct {
+	Name string
+	Up   func() bool
 }
 
 // Monitor reads the figures.
@@ -56,6 +64,7 @@ type Status struct {
 	Spool      spool.Stats
 	Ingest     clicks.IngestStats
 	Cache      resolve.CacheStats
+	Parts      []Check
 }
 
 // Status never touches the database, so it answers when that does not.
@@ -64,7 +73,7 @@ func (m *Monitor) Status() Status {
 	return Status{
 		Version: s.Version, Started: m.started, Engine: s.DB.Engine(), DatabaseUp: m.Ready() && s.DB.Up(),
 		Created: s.LinksCreated.Load(),
-		Spool:   s.Spool.Stats(), Ingest: s.Ingester.Stats(), Cache: s.Cache.Stats(),
+		Spool:   s.Spool.Stats(), Ingest: s.Ingester.Stats(), Cache: s.Cache.Stats(), Parts: s.Checks,
 	}
 }
 

@@ -69,6 +69,7 @@ func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site 
 	Must(t, err)
 	opened.Config.DataDir = spoolDir
 	opened.Captcha.On, opened.Captcha.Cost = true, 1 // whether or not the widget was built
+	opened.Links.Hasher.MemoryKiB = 64
 	site.Server, err = opened.NewServer("test")
 	Must(t, err)
 

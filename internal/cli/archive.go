@@ -1,0 +1,4 @@
+package cli
+
+// ArchiveCommands work on the archive.
+type ArchiveCommands struct{}

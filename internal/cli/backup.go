@@ -1,0 +1,4 @@
+package cli
+
+// BackupCommands make and restore backups.
+type BackupCommands struct{}

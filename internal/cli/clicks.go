@@ -1,0 +1,4 @@
+package cli
+
+// ClickCommands move clicks.
+type ClickCommands struct{}
