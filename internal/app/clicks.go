@@ -1,6 +1,13 @@
 package app
 
-// clicksParts is where clicks go.
-type clicksParts struct{}
+import "shorthop/models/clicks"
 
-func (a *App) openClicks() error { return nil }
+// clicksParts is where clicks go.
+type clicksParts struct {
+	Warehouse clicks.Warehouse
+}
+
+func (a *App) openClicks() error {
+	a.Warehouse = clicks.SQL{DB: a.DB}
+	return nil
+}

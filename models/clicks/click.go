@@ -64,3 +64,14 @@ func (c *Click) appendRow(values []any) []any {
 		c.Variant, c.QR, c.Visitor, c.Bot, c.kind(),
 	)
 }
+
+// clickColumns are those that fields points to, in its order.
+const clickColumns = "link_id, at_ms, id, workspace_id, code, address, country, agent_id, device, os, browser, language, referrer, source, " +
+	"utm_source, utm_medium, utm_campaign, utm_term, utm_content, variant, qr, visitor, bot"
+
+func (c *Click) fields() []any {
+	return []any{
+		&c.LinkID, &c.AtMs, &c.ID, &c.WorkspaceID, &c.Code, &c.Address, &c.Country, &c.AgentID, &c.Device, &c.OS, &c.Browser, &c.Language, &c.Referrer, &c.Source,
+		&c.UTMSource, &c.UTMMedium, &c.UTMCampaign, &c.UTMTerm, &c.UTMContent, &c.Variant, &c.QR, &c.Visitor, &c.Bot,
+	}
+}

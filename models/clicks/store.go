@@ -24,16 +24,8 @@ func compareClicks(a, b Click) int {
 // store writes clicks, which are sorted by their key, and their rollups. In
 // that order they land on neighbouring pages, and servers take locks in the same order.
 func store(tx *gorm.DB, clicks []Click) error {
-	insert := logInsert()
-	var values []any
-	for chunk := range slices.Chunk(clicks, database.BatchSize) {
-		values = values[:0]
-		for i := range chunk {
-			values = chunk[i].appendRow(values)
-		}
-		if err := insert.Exec(tx, values); err != nil {
-			return err
-		}
+	if err := insertClicks(tx, logInsert(), clicks); err != nil {
+		return err
 	}
 	workspaces := workspaceChanges{}
 	for days := range slices.Chunk(splitByLinkDay(clicks), database.BatchSize) {
