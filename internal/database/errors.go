@@ -32,13 +32,30 @@ const (
 	mariaCheckViolated = 4025
 )
 
+// The numbers with which Spider reports a shard.
+const (
+	shardReadFailed   = 1158
+	shardReadTimeout  = 1159
+	shardWriteFailed  = 1160
+	shardWriteTimeout = 1161
+	shardUnreachable  = 1429
+	shardGone         = 12701
+)
+
+// IsShardAway reports whether a sharding router answered, but could not reach
+// a shard. Rows on the other shards can still be read, in a query of their own.
+func IsShardAway(err error) bool {
+	return isMySQL(err, shardReadFailed, shardReadTimeout, shardWriteFailed, shardWriteTimeout, shardUnreachable, shardGone)
+}
+
 // IsUnavailable reports whether the same work may succeed later: the database
 // is away, locked, full or too slow.
 func IsUnavailable(err error) bool {
 	if _, isNetwork := errors.AsType[net.Error](err); isNetwork {
 		return true
 	}
-	return isAny(err, context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, mysql.ErrInvalidConn, sql.ErrTxDone, sql.ErrConnDone, io.ErrUnexpectedEOF) ||
+	return IsShardAway(err) ||
+		isAny(err, context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, mysql.ErrInvalidConn, sql.ErrTxDone, sql.ErrConnDone, io.ErrUnexpectedEOF) ||
 		isMySQL(err, tooManyConnections, shuttingDown, tableFull, lockWaitTimeout, deadlock, readOnly, interrupted, connectionKilled) ||
 		isSQLite(err, sqlitecode.SQLITE_BUSY, sqlitecode.SQLITE_LOCKED, sqlitecode.SQLITE_FULL, sqlitecode.SQLITE_IOERR, sqlitecode.SQLITE_INTERRUPT)
 }

@@ -17,24 +17,72 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// MySQL is a mysqld with a root user who has no password.
+// MySQL is a MySQL or MariaDB server with a root user who has no password.
 type MySQL struct {
 	*Process
 	Address string
 
+	program program
 	dir     string
 	options []string
 }
 
-// StartMySQL starts a server on an empty data folder.
+// program is a server's executable.
+type program struct{ path, version string }
+
+func (p program) isMariaDB() bool { return strings.Contains(p.version, "MariaDB") }
+
+// findProgram asks each candidate what it is, as Debian's mysqld is MariaDB.
+// Servers live in sbin, which only root has on the PATH.
+func findProgram(name string, mariaDB bool) (program, error) {
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/sbin", "/usr/sbin") {
+		path := filepath.Join(dir, name)
+		if !filepath.IsAbs(path) {
+			continue
+		}
+		version, err := exec.CommandContext(context.Background(), path, "--version").Output()
+		if found := (program{path, string(version)}); err == nil && found.isMariaDB() == mariaDB {
+			return found, nil
+		}
+	}
+	if mariaDB {
+		return program{}, fmt.Errorf("MariaDB's %s is %w", name, ErrNotInstalled)
+	}
+	return program{}, fmt.Errorf("MySQL's %s is %w", name, ErrNotInstalled)
+}
+
+// ErrNotInstalled means that a server cannot be started on this machine.
+var ErrNotInstalled = errors.New("not on the PATH")
+
+// StartMySQL starts MySQL on an empty data folder.
 func StartMySQL(options ...string) (*MySQL, error) {
+	found, err := findProgram("mysqld", false)
+	if err != nil {
+		return nil, err
+	}
+	return found.start(append([]string{"--mysqlx=OFF"}, options...))
+}
+
+// StartMariaDB starts MariaDB on an empty data folder.
+func StartMariaDB(options ...string) (*MySQL, error) {
+	found, err := findProgram("mariadbd", true)
+	if err != nil {
+		return nil, err
+	}
+	return found.start(append([]string{smallMariaDBLog}, options...))
+}
+
+// smallMariaDBLog makes the empty data folder quick to copy.
+const smallMariaDBLog = "--innodb-log-file-size=16M"
+
+func (p program) start(options []string) (*MySQL, error) {
 	dir, err := os.MkdirTemp("", "shorthop-mysql-")
 	if err != nil {
 		return nil, err
 	}
-	m := &MySQL{dir: dir, options: options}
+	m := &MySQL{program: p, dir: dir, options: options}
 	if m.Address, err = FreeAddress(); err == nil {
-		err = copyEmptyData(filepath.Join(dir, "data"))
+		err = p.copyEmptyData(filepath.Join(dir, "data"))
 	}
 	if err == nil {
 		err = m.Restart()
@@ -45,46 +93,57 @@ func StartMySQL(options ...string) (*MySQL, error) {
 	return m, nil
 }
 
-func mysqld(dataDir string, options ...string) []string {
-	command := append([]string{"mysqld", "--no-defaults", "--datadir=" + dataDir}, options...)
+func onData(path, dataDir string, options ...string) []string {
+	command := append([]string{path, "--no-defaults", "--datadir=" + dataDir}, options...)
 	if os.Geteuid() == 0 {
 		command = append(command, "--user=root")
 	}
 	return command
 }
 
-// copyEmptyData initialises a data folder once per MySQL version, which takes seconds, and copies it.
-func copyEmptyData(to string) error {
-	version, err := exec.CommandContext(context.Background(), "mysqld", "--version").Output()
-	if err != nil {
-		return err
+func (p program) initialise(dataDir string) error {
+	command := onData(p.path, dataDir, "--initialize-insecure")
+	if p.isMariaDB() {
+		command = onData("mariadb-install-db", dataDir, "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", smallMariaDBLog)
 	}
-	template := filepath.Join(os.TempDir(), fmt.Sprintf("shorthop-mysql-empty-%d-%.4x", os.Geteuid(), sha256.Sum256(version)))
+	if output, err := exec.CommandContext(context.Background(), command[0], command[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("initialise %s: %w\n%s", p.path, err, output)
+	}
+	return nil
+}
+
+// copyEmptyData initialises a data folder once per version, which takes seconds, and copies it.
+func (p program) copyEmptyData(to string) error {
+	template := filepath.Join(os.TempDir(), fmt.Sprintf("shorthop-mysql-empty-%d-%.4x", os.Geteuid(), sha256.Sum256([]byte(p.version))))
 	lock := flock.New(template + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	if _, err := os.Stat(filepath.Join(template, "mysql.ibd")); err != nil {
+	if _, err := os.Stat(filepath.Join(template, "ibdata1")); err != nil {
 		if err := errors.Join(os.RemoveAll(template), os.RemoveAll(template+".new")); err != nil {
 			return err
 		}
-		command := mysqld(template+".new", "--initialize-insecure")
-		if output, err := exec.CommandContext(context.Background(), command[0], command[1:]...).CombinedOutput(); err != nil {
-			return fmt.Errorf("initialise MySQL: %w\n%s", err, output)
+		if err := p.initialise(template + ".new"); err != nil {
+			return err
 		}
 		if err := os.Rename(template+".new", template); err != nil {
 			return err
 		}
 	}
-	return os.CopyFS(to, os.DirFS(template))
+	if err := os.CopyFS(to, os.DirFS(template)); err != nil {
+		return err
+	}
+	// It holds the server's UUID, which a replica must not share with its source.
+	return os.RemoveAll(filepath.Join(to, "auto.cnf"))
 }
 
 // Restart starts the server on the data and port that it had, after Stop or Kill.
 func (m *MySQL) Restart() (err error) {
 	_, port, _ := net.SplitHostPort(m.Address)
-	options := append([]string{"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(m.dir, "socket"), "--mysqlx=OFF", "--max-connections=500"}, m.options...)
-	if m.Process, err = Start(filepath.Join(m.dir, "log"), mysqld(filepath.Join(m.dir, "data"), options...)...); err != nil {
+	// MariaDB deletes the temporary tables that it finds at its start, other servers' too.
+	options := append([]string{"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(m.dir, "socket"), "--tmpdir=" + m.dir, "--max-connections=500"}, m.options...)
+	if m.Process, err = Start(filepath.Join(m.dir, "log"), onData(m.program.path, filepath.Join(m.dir, "data"), options...)...); err != nil {
 		return err
 	}
 	return m.Await(func() error { return m.Exec("SELECT 1") })
