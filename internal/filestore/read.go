@@ -1,0 +1,107 @@
+package filestore
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// Open streams a listed file. The reader ends with ErrDamaged in place of
+// io.EOF when the bytes were wrong, so trust none of them before the end.
+func (s *Store) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	file, err := s.Stat(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.read(ctx, file), nil
+}
+
+// Verify rereads a listed file, and compares it with its entry.
+func (s *Store) Verify(ctx context.Context, name string) error {
+	source, err := s.Open(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	_, err = io.Copy(io.Discard, source)
+	return err
+}
+
+// Copy is a local copy of a file, already checked. Closing it deletes it.
+type Copy struct {
+	*io.SectionReader
+	File  File
+	local *os.File
+}
+
+// Close deletes the copy.
+func (c *Copy) Close() error {
+	defer os.Remove(c.local.Name())
+	return c.local.Close()
+}
+
+// Fetch copies a listed file to the local disk and checks it.
+func (s *Store) Fetch(ctx context.Context, name string) (*Copy, error) {
+	file, err := s.Stat(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	local, err := os.CreateTemp(s.scratch, ".fetch-*")
+	if err != nil {
+		return nil, fmt.Errorf("make a local copy of %s: %w", name, err)
+	}
+	_ = os.Remove(local.Name()) // where an open file can lose its name, a kill leaves nothing
+	fetched := &Copy{SectionReader: io.NewSectionReader(local, 0, file.Size), File: file, local: local}
+	source := s.read(ctx, file)
+	defer source.Close()
+	if _, err := io.Copy(local, source); err != nil {
+		if source.failure == nil {
+			err = fmt.Errorf("make a local copy of %s: %w", name, err)
+		}
+		return nil, errors.Join(err, fetched.Close())
+	}
+	return fetched, nil
+}
+
+// checked compares a stream with its entry.
+type checked struct {
+	io.ReadCloser
+	store   *Store
+	file    File
+	sum     hash.Hash
+	size    int64
+	failure error
+}
+
+func (s *Store) read(ctx context.Context, file File) *checked {
+	return &checked{ReadCloser: s.download(ctx, file.Name), store: s, file: file, sum: sha256.New()}
+}
+
+func (c *checked) Read(buffer []byte) (int, error) {
+	n, err := c.ReadCloser.Read(buffer)
+	c.sum.Write(buffer[:n])
+	c.size += int64(n)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		c.failure = ErrMissing
+	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection
+		c.failure = err
+	case c.size > c.file.Size:
+		c.failure = fmt.Errorf("%w: it is longer than the %d bytes in the manifest", ErrDamaged, c.file.Size)
+	case err == nil:
+	case c.size < c.file.Size:
+		c.failure = fmt.Errorf("%w: it has %d of its %d bytes", ErrDamaged, c.size, c.file.Size)
+	case hex.EncodeToString(c.sum.Sum(nil)) != c.file.SHA256:
+		c.failure = fmt.Errorf("%w: its SHA-256 differs from the manifest's", ErrDamaged)
+	}
+	if c.failure != nil {
+		return 0, c.store.explain("read", c.file.Name, c.failure)
+	}
+	return n, err
+}
