@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"gorm.io/gorm"
 
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
@@ -28,6 +29,7 @@ import (
 	"shorthop/models/campaigns"
 	"shorthop/models/captcha"
 	"shorthop/models/changes"
+	"shorthop/models/clicks"
 	"shorthop/models/codes"
 	"shorthop/models/domains"
 	"shorthop/models/ids"
@@ -68,6 +70,8 @@ type App struct {
 	checks     []monitor.Check
 	collectors []prometheus.Collector
 
+	// clicksStored hears of new clicks, inside the transaction that counts them.
+	clicksStored func(tx *gorm.DB, fresh []clicks.Click) error
 	linksCreated atomic.Uint64
 }
 

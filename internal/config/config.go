@@ -20,6 +20,8 @@ import (
 	"shorthop/models/threats"
 )
 
+const minSecretKey = 32
+
 // Flags are the settings as typed. Each is also SHORTHOP_<FLAG>. Those with a
 // value are text, so that Check, and not the parser, reports every wrong one together.
 type Flags struct {
@@ -46,6 +48,8 @@ type Flags struct {
 	OIDCClientID     string `name:"oidc-client-id" placeholder:"ID" help:"Shorthop's client id there."`
 	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret. Also read from the file named by SHORTHOP_OIDC_CLIENT_SECRET_FILE."`
 	OIDCSignUp       bool   `name:"oidc-sign-up" help:"Give an account to anyone whom the provider vouches for."`
+	Webhooks         bool   `help:"Let every workspace's owners add webhooks. Without it, only admins can."`
+	SecretKey        string `placeholder:"TEXT" help:"Encrypts the copies of API keys that YOURLS's timed signatures need. Default: a file in the data folder. Also read from the file named by SHORTHOP_SECRET_KEY_FILE."`
 	MetricsToken     string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
 	LogFormat        string `default:"text" help:"Format of the log on standard error: text or json."`
 	LogLevel         string `default:"info" help:"Least level that is logged: debug, info, warn or error."`
@@ -75,6 +79,8 @@ type Config struct {
 	Threats       threats.Settings
 	Mail          mail.Server
 	SignOn        accounts.SignOnSettings
+	Webhooks      bool
+	SecretKey     string
 	MetricsToken  string
 	LogJSON       bool
 	LogLevel      slog.Level
@@ -145,7 +151,8 @@ func (c *checker) secret(flag, value string) string {
 func (f Flags) Check() (Config, error) {
 	var check checker
 	config := Config{
-		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile, FetchTitles: f.FetchTitles, CheckLinks: f.CheckLinks,
+		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile, FetchTitles: f.FetchTitles, CheckLinks: f.CheckLinks, Webhooks: f.Webhooks,
+		SecretKey:    check.secret("secret-key", f.SecretKey),
 		DatabaseURL:  check.secret("database-url", f.DatabaseURL),
 		MetricsToken: check.secret("metrics-token", f.MetricsToken),
 		RateLimit:    check.number("rate-limit", f.RateLimit, 0, 1_000_000_000),
@@ -181,6 +188,9 @@ func (f Flags) Check() (Config, error) {
 	if config.DatabaseURL != "" {
 		_, err = database.ParseMySQL(config.DatabaseURL)
 		check.note("database-url", err)
+	}
+	if config.SecretKey != "" && len(config.SecretKey) < minSecretKey {
+		check.note("secret-key", fmt.Errorf("use at least %d random characters", minSecretKey))
 	}
 	if f.GeoipFile != "" {
 		_, err = visitor.OpenCountries(f.GeoipFile)
