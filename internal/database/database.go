@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 
@@ -22,6 +23,8 @@ type DB struct {
 	pools       []*sql.DB
 	sqlitePath  string // SQLite only
 	health      *health
+	replicas    []*replica
+	beat        atomic.Int64 // the primary's last heartbeat, in Unix seconds
 }
 
 // Engine names the database for people.
@@ -41,11 +44,11 @@ func (db *DB) Migrate(ctx context.Context) (int64, error) {
 }
 
 // Read starts a query outside any transaction.
-func (db *DB) Read(ctx context.Context) *gorm.DB { return db.read.WithContext(ctx) }
+func (db *DB) Read(ctx context.Context) *gorm.DB { return db.reader(ctx).WithContext(ctx) }
 
 // Snapshot runs several reads against one moment of the database.
 func (db *DB) Snapshot(ctx context.Context, read func(tx *gorm.DB) error) error {
-	return db.transact(ctx, db.read, sql.LevelRepeatableRead, read)
+	return db.transact(ctx, db.reader(ctx), sql.LevelRepeatableRead, read)
 }
 
 // Write runs write in a transaction, and again after a deadlock. It waits for

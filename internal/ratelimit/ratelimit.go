@@ -1,4 +1,5 @@
-// Package ratelimit counts events per key in fixed windows, in this process.
+// Package ratelimit counts events per key: in this process, and through Redis
+// across servers. While Redis is away, each server goes on from its own count.
 package ratelimit
 
 import (
@@ -7,27 +8,51 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"shorthop/internal/clock"
+	"shorthop/internal/redis"
 )
 
 // maxKeys bounds memory. The cache keeps the busiest keys, which are the ones to limit.
 const maxKeys = 50_000
+
+// takeScript is given the limit and the period, and returns how long to wait, in milliseconds.
+const takeScript = `
+if tonumber(redis.call('GET', KEYS[1]) or 0) >= tonumber(ARGV[1]) then return math.max(1, redis.call('PTTL', KEYS[1])) end
+redis.call('INCR', KEYS[1])
+if redis.call('PTTL', KEYS[1]) < 0 then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
+return 0`
+
+const refundScript = `
+if tonumber(redis.call('GET', KEYS[1]) or 0) > 0 then redis.call('DECR', KEYS[1]) end
+return 0`
+
+// Shared makes the limits that hold across servers.
+type Shared struct {
+	Clock *clock.Clock
+	Redis *redis.Client // nil leaves each server to itself
+}
 
 type window struct {
 	used int
 	ends time.Time
 }
 
-// Limiter allows a number of events per key and period.
+// Limiter allows a number of events per key and period, in fixed windows.
 type Limiter struct {
+	shared  *Shared
+	name    string
 	limit   int
 	period  time.Duration
-	clock   *clock.Clock
 	windows *otter.Cache[string, window]
 }
 
-// New makes a limiter. A limit of 0 allows everything.
+// New makes a limiter that never leaves this process. A limit of 0 allows everything.
 func New(limit int, period time.Duration, clock *clock.Clock) *Limiter {
-	return &Limiter{limit: limit, period: period, clock: clock, windows: otter.Must(&otter.Options[string, window]{MaximumSize: maxKeys})}
+	return (&Shared{Clock: clock}).Limiter("", limit, period)
+}
+
+// Limiter makes one that counts together with those of the same name on other servers.
+func (s *Shared) Limiter(name string, limit int, period time.Duration) *Limiter {
+	return &Limiter{shared: s, name: name, limit: limit, period: period, windows: otter.Must(&otter.Options[string, window]{MaximumSize: maxKeys})}
 }
 
 // Take counts one event. When key is over its limit, it returns how long to wait.
@@ -38,7 +63,18 @@ func (l *Limiter) TakeOf(key string, limit int) (wait time.Duration) {
 	if limit == 0 {
 		return 0
 	}
-	now := l.clock.Now()
+	if wait = l.takeHere(key, limit); wait > 0 || !l.shared.Redis.Up() {
+		return wait
+	}
+	millis, _ := l.shared.Redis.Count(takeScript, l.name, key, limit, l.period.Milliseconds())
+	if millis > 0 {
+		l.refundHere(key) // or the refused events would fill this server's window, which may end later
+	}
+	return time.Duration(millis) * time.Millisecond
+}
+
+func (l *Limiter) takeHere(key string, limit int) (wait time.Duration) {
+	now := l.shared.Clock.Now()
 	l.windows.Compute(key, func(w window, _ bool) (window, otter.ComputeOp) {
 		if !now.Before(w.ends) {
 			w = window{ends: now.Add(l.period)}
@@ -56,6 +92,11 @@ func (l *Limiter) TakeOf(key string, limit int) (wait time.Duration) {
 // Refund takes back one event. Limits on failures count each attempt first,
 // so that parallel attempts cannot overshoot, and refund the good ones.
 func (l *Limiter) Refund(key string) {
+	l.refundHere(key)
+	l.shared.Redis.Count(refundScript, l.name, key)
+}
+
+func (l *Limiter) refundHere(key string) {
 	l.windows.ComputeIfPresent(key, func(w window) (window, otter.ComputeOp) {
 		w.used = max(0, w.used-1)
 		return w, otter.WriteOp
