@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"shorthop/internal/clock"
+	"shorthop/internal/ratelimit"
 	"shorthop/internal/testkit/seeded"
 	"shorthop/models/access"
 	"shorthop/models/destination"
@@ -127,7 +128,7 @@ func TestTheMatcherAgreesWithANaiveOne(t *testing.T) {
 	verdicts := map[bool]int{}
 	seeded.Check(t, 600, func(t *rapid.T) {
 		now := &clock.Clock{}
-		s := New(nil, now, nil, nil, nil, nil)
+		s := New(nil, now, nil, nil, nil, nil, &ratelimit.Shared{Clock: now})
 		var (
 			all    []rule
 			blocks []*Block
