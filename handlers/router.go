@@ -26,7 +26,6 @@ import (
 	"shorthop/internal/config"
 	"shorthop/internal/database"
 	"shorthop/internal/monitor"
-	"shorthop/internal/ratelimit"
 	"shorthop/jobs"
 	"shorthop/models"
 	"shorthop/models/resolve"
@@ -76,7 +75,7 @@ func New(p Parts) *Router {
 		DisablePreParseMultipartForm: true,
 	})
 	clients := &request.Clients{Proxies: p.Config.Proxies, Log: p.Log}
-	limiter := request.Limiter{Calls: ratelimit.New(p.Config.RateLimit, time.Minute, p.Clock), Blocks: p.Blocks}
+	limiter := request.Limiter{Calls: p.Limits.Limiter("calls", p.Config.RateLimit, time.Minute), Blocks: p.Blocks}
 
 	app.Use(recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic(p.Log)}))
 	app.Use(redirect.New(p.Resolver, clients, p.Monitor).Serve)

@@ -3,6 +3,7 @@
 package models
 
 import (
+	"shorthop/internal/ratelimit"
 	"shorthop/models/abuse"
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
@@ -26,6 +27,7 @@ type Services struct {
 	Blocks     *blocklist.Service
 	Campaigns  *campaigns.Service
 	Domains    *domains.Service
+	Limits     *ratelimit.Shared
 	Links      *links.Service
 	Mail       *mail.Outbox
 	QR         *qr.Service

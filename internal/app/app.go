@@ -20,6 +20,7 @@ import (
 	"shorthop/internal/database"
 	"shorthop/internal/monitor"
 	"shorthop/internal/outbound"
+	"shorthop/internal/ratelimit"
 	"shorthop/jobs"
 	"shorthop/models"
 	"shorthop/models/abuse"
@@ -86,16 +87,17 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	}
 	now := &clock.Clock{}
 	a := &App{Config: cfg, Log: log, Clock: now, DB: db}
+	a.Limits = &ratelimit.Shared{Clock: now}
 	a.Audit = &audit.Log{DB: db, Clock: now}
 	hasher, pictures := password.NewHasher(), picture.NewProcessor()
 	client := outbound.New(func(address netip.Addr) bool { return outbound.IsPublic(address) || cfg.OutboundAllow.Trusts(address) })
 	a.Feed = &changes.Feed{DB: db, Clock: now}
-	a.Blocks = blocklist.New(db, now, a.Audit, a.Feed, client, cfg.Proxies)
+	a.Blocks = blocklist.New(db, now, a.Audit, a.Feed, client, cfg.Proxies, a.Limits)
 	a.Captcha = &captcha.Service{DB: db, Clock: now, Cost: captcha.Cost, On: static.HasScripts() && cfg.SecureContext()}
 	a.Mail = &mail.Outbox{DB: db, Clock: now, Server: cfg.Mail}
-	a.Workspaces = workspaces.New(db, now, a.Audit, a.Mail, cfg.Base.Text)
+	a.Workspaces = workspaces.New(db, now, a.Audit, a.Mail, cfg.Base.Text, a.Limits)
 	a.Accounts = accounts.New(accounts.Parts{
-		DB: db, Clock: now, Audit: a.Audit, Blocks: a.Blocks, Captcha: a.Captcha, Hasher: hasher,
+		DB: db, Clock: now, Audit: a.Audit, Blocks: a.Blocks, Captcha: a.Captcha, Hasher: hasher, Limits: a.Limits,
 		Mail: a.Mail, Workspaces: a.Workspaces, BaseURL: cfg.Base.Text, SignOn: cfg.SignOn,
 	})
 	a.Domains = &domains.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base, LookupTXT: net.DefaultResolver.LookupTXT}
@@ -112,7 +114,7 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Feed.Evict, a.Feed.EvictAll = a.Cache.Evict, a.Cache.EvictAll
 	a.Feed.ReloadBlocks, a.Feed.ReloadDomains = a.Blocks.Reload, a.Domains.Reload
 	a.Stats = stats.New(db, now, a.Links)
-	a.Abuse = abuse.New(a.Links, a.Accounts, a.Audit, a.Captcha)
+	a.Abuse = abuse.New(a.Links, a.Accounts, a.Audit, a.Captcha, a.Limits)
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
 		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links), jobs.StopDeleted(a.Services),
 	}}

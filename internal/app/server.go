@@ -41,7 +41,7 @@ func (a *App) NewServer(version string) (*Server, error) {
 	s.HTTP = handlers.New(handlers.Parts{
 		Config: a.Config, Log: a.Log, Clock: a.Clock, DB: a.DB, Services: a.Services, Jobs: a.Jobs,
 		Resolver: &resolve.Resolver{
-			Cache: a.Cache, Links: a.Links, Recorder: pipeline.Recorder, Clock: a.Clock, Throttle: password.NewThrottle(a.Clock),
+			Cache: a.Cache, Links: a.Links, Recorder: pipeline.Recorder, Clock: a.Clock, Throttle: password.NewThrottle(a.Limits, "link-password"),
 			Agents: pipeline.Ingester.Enricher.Agents, Countries: pipeline.Ingester.Enricher.Countries,
 		},
 		Monitor: monitor.New(monitor.Sources{

@@ -44,10 +44,10 @@ func New(t testing.TB, flags ...string) *Site {
 	return start(t, dir, append([]string{"--database-url", DatabaseURL(t)}, flags...), dir)
 }
 
-// Peer starts a second server on the same database.
-func (s *Site) Peer() *Site {
+// Peer starts a second server on the same database, with flags of its own.
+func (s *Site) Peer(flags ...string) *Site {
 	s.t.Helper()
-	return start(s.t, s.Config.DataDir, []string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, s.t.TempDir())
+	return start(s.t, s.Config.DataDir, append([]string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, flags...), s.t.TempDir())
 }
 
 func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site {

@@ -41,10 +41,10 @@ type Service struct {
 }
 
 // New makes the service.
-func New(links *links.Service, accounts *accounts.Service, audit *audit.Log, captcha *captcha.Service) *Service {
+func New(links *links.Service, accounts *accounts.Service, audit *audit.Log, captcha *captcha.Service, limits *ratelimit.Shared) *Service {
 	return &Service{
 		db: links.DB, clock: links.Clock, audit: audit, accounts: accounts, blocks: links.Blocks, captcha: captcha, links: links,
-		shortenings: ratelimit.New(anonymousPerHour, time.Hour, links.Clock), reportings: ratelimit.New(reportsPerHour, time.Hour, links.Clock),
+		shortenings: limits.Limiter("anonymous", anonymousPerHour, time.Hour), reportings: limits.Limiter("reports", reportsPerHour, time.Hour),
 	}
 }
 

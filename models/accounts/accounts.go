@@ -57,6 +57,7 @@ type Parts struct {
 	Blocks     *blocklist.Service
 	Captcha    *captcha.Service
 	Hasher     *password.Hasher
+	Limits     *ratelimit.Shared
 	Mail       *mail.Outbox
 	Workspaces *workspaces.Service
 	BaseURL    string // of every link that is mailed: never a request's host
@@ -73,10 +74,11 @@ type Service struct {
 
 // New makes the service.
 func New(parts Parts) *Service {
-	hourly := func(limit int) *ratelimit.Limiter { return ratelimit.New(limit, time.Hour, parts.Clock) }
+	hourly := func(name string, limit int) *ratelimit.Limiter { return parts.Limits.Limiter(name, limit, time.Hour) }
 	return &Service{
-		Parts: parts, throttle: password.NewThrottle(parts.Clock),
-		signUps: hourly(requestsPerClient), resets: hourly(requestsPerClient), mails: hourly(mailsPerAddress), wrongCodes: hourly(wrongCodesPerHour),
+		Parts: parts, throttle: password.NewThrottle(parts.Limits, "sign-in"),
+		signUps: hourly("sign-ups", requestsPerClient), resets: hourly("resets", requestsPerClient),
+		mails: hourly("mails", mailsPerAddress), wrongCodes: hourly("wrong-codes", wrongCodesPerHour),
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/internal/outbound"
+	"shorthop/internal/ratelimit"
 	"shorthop/internal/visitor"
 	"shorthop/models/access"
 	"shorthop/models/audit"
@@ -91,8 +92,8 @@ type Service struct {
 }
 
 // New makes the service. Reload must run before it is asked anything.
-func New(db *database.DB, clock *clock.Clock, audit *audit.Log, feed *changes.Feed, outbound *outbound.Client, proxies visitor.Proxies) *Service {
-	s := &Service{db: db, clock: clock, audit: audit, feed: feed, outbound: outbound, proxies: proxies, conduct: newConduct(clock)}
+func New(db *database.DB, clock *clock.Clock, audit *audit.Log, feed *changes.Feed, outbound *outbound.Client, proxies visitor.Proxies, limits *ratelimit.Shared) *Service {
+	s := &Service{db: db, clock: clock, audit: audit, feed: feed, outbound: outbound, proxies: proxies, conduct: newConduct(limits)}
 	s.rules.Store(newRules(clock, nil))
 	return s
 }

@@ -3,14 +3,11 @@ package blocklist
 import (
 	"context"
 	"net/netip"
-	"slices"
 	"strconv"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"gorm.io/gorm"
 
-	"shorthop/internal/clock"
 	"shorthop/internal/ratelimit"
 	"shorthop/internal/visitor"
 	"shorthop/models/access"
@@ -26,39 +23,23 @@ const (
 	burstPeriod = 10 * time.Minute
 	// A client that asks for more unknown codes in a minute is scanning.
 	unknownPerMinute = 60
-	maxWatched       = 50_000
 )
 
 var sharedByCarriers = netip.MustParsePrefix("100.64.0.0/10")
 
-// conduct is what this server has seen clients do.
+// conduct is what clients have been seen to do.
 type conduct struct {
-	strikes, failedSignIns *otter.Cache[string, []time.Time]
+	strikes, failedSignIns *ratelimit.Streak
 	overLimit, unknown     *ratelimit.Limiter
-	redirects              *ratelimit.Limiter // by link
+	redirects              *ratelimit.Limiter // by link, and never shared: a cached link must not wait for Redis
 }
 
-func newConduct(clock *clock.Clock) conduct {
-	events := func() *otter.Cache[string, []time.Time] {
-		return otter.Must(&otter.Options[string, []time.Time]{MaximumSize: maxWatched})
-	}
+func newConduct(limits *ratelimit.Shared) conduct {
 	return conduct{
-		strikes: events(), failedSignIns: events(), overLimit: ratelimit.New(1, time.Minute, clock),
-		unknown: ratelimit.New(unknownPerMinute, time.Minute, clock), redirects: ratelimit.New(0, time.Minute, clock),
+		strikes: limits.Streak("strikes", maxStrikes, strikePeriod), failedSignIns: limits.Streak("failed-sign-ins", signInBurst, burstPeriod),
+		overLimit: limits.Limiter("over-limit", 1, time.Minute), unknown: limits.Limiter("unknown-codes", unknownPerMinute, time.Minute),
+		redirects: ratelimit.New(0, time.Minute, limits.Clock),
 	}
-}
-
-// reaches notes an event, and reports whether it makes count within period. Those are then forgotten.
-func (s *Service) reaches(events *otter.Cache[string, []time.Time], client netip.Addr, count int, period time.Duration) (reached bool) {
-	now := s.clock.Now()
-	events.Compute(visitor.ClientKey(client), func(before []time.Time, _ bool) ([]time.Time, otter.ComputeOp) {
-		recent := append(slices.DeleteFunc(before, func(t time.Time) bool { return now.Sub(t) >= period }), now)
-		if reached = len(recent) >= count; reached {
-			return nil, otter.InvalidateOp
-		}
-		return recent, otter.WriteOp
-	})
-	return reached
 }
 
 // spared reports whether nothing automatic may touch a client: many people are
@@ -104,7 +85,7 @@ func (s *Service) CheckClient(client netip.Addr) error {
 // Strike counts one offence. The tenth in an hour bars the client for a day.
 // If that cannot be stored, the offender's own request still gets its answer.
 func (s *Service) Strike(ctx context.Context, client netip.Addr, offence string) {
-	if s.spared(client) || !s.reaches(s.conduct.strikes, client, maxStrikes, strikePeriod) {
+	if s.spared(client) || !s.conduct.strikes.Add(visitor.ClientKey(client)) {
 		return
 	}
 	block := Block{
@@ -122,7 +103,7 @@ func (s *Service) Strike(ctx context.Context, client netip.Addr, offence string)
 
 // FailedSignIn counts towards a burst, which is a strike.
 func (s *Service) FailedSignIn(ctx context.Context, client netip.Addr) {
-	if s.reaches(s.conduct.failedSignIns, client, signInBurst, burstPeriod) {
+	if s.conduct.failedSignIns.Add(visitor.ClientKey(client)) {
 		s.Strike(ctx, client, "failed sign-ins")
 	}
 }

@@ -3,7 +3,6 @@ package password
 import (
 	"time"
 
-	"shorthop/internal/clock"
 	"shorthop/internal/ratelimit"
 	"shorthop/models/fault"
 )
@@ -22,12 +21,12 @@ type Throttle struct {
 	pair, client, target *ratelimit.Limiter
 }
 
-// NewThrottle makes a throttle with no history.
-func NewThrottle(clock *clock.Clock) *Throttle {
+// NewThrottle makes a throttle for one kind of password, which name tells from the others.
+func NewThrottle(limits *ratelimit.Shared, name string) *Throttle {
 	return &Throttle{
-		pair:   ratelimit.New(perPair, throttlePeriod, clock),
-		client: ratelimit.New(perClient, throttlePeriod, clock),
-		target: ratelimit.New(perTarget, throttlePeriod, clock),
+		pair:   limits.Limiter(name+"-pair", perPair, throttlePeriod),
+		client: limits.Limiter(name+"-client", perClient, throttlePeriod),
+		target: limits.Limiter(name+"-target", perTarget, throttlePeriod),
 	}
 }
 

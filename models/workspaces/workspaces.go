@@ -49,8 +49,8 @@ type Service struct {
 }
 
 // New makes the service. Invitations lead to baseURL.
-func New(db *database.DB, clock *clock.Clock, audit *audit.Log, mail *mail.Outbox, baseURL string) *Service {
-	return &Service{db: db, clock: clock, audit: audit, mail: mail, baseURL: baseURL, invites: ratelimit.New(invitationsPerHour, time.Hour, clock)}
+func New(db *database.DB, clock *clock.Clock, audit *audit.Log, mail *mail.Outbox, baseURL string, limits *ratelimit.Shared) *Service {
+	return &Service{db: db, clock: clock, audit: audit, mail: mail, baseURL: baseURL, invites: limits.Limiter("invitations", invitationsPerHour, time.Hour)}
 }
 
 // Found stores a workspace within tx, with a user as its owner.
