@@ -24,6 +24,7 @@ import (
 
 // Service runs the operations on links.
 type Service struct {
+	ClickStores
 	DB       *database.DB
 	Clock    *clock.Clock
 	IDs      *ids.Generator
