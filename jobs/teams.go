@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"shorthop/models"
+	"shorthop/models/archive"
 	"shorthop/models/mail"
 )
 
@@ -67,6 +68,9 @@ func eraseWorkspaces(ctx context.Context, s models.Services) error {
 		}
 		if err == nil {
 			err = s.Stats.EraseWorkspace(ctx, id) // removing its links has touched its sums
+		}
+		if err == nil {
+			err = archive.EraseWorkspace(ctx, s.Links.DB, id)
 		}
 		if err == nil {
 			err = s.Workspaces.Forget(ctx, id)

@@ -1,0 +1,118 @@
+// Package archive moves old raw clicks to Parquet segments in the file store,
+// and reads them there. It alone writes archived_days and the archive_ tables.
+//
+// No click is in two segments: before a row is written, the day's segments are
+// searched for it. That one rule makes it safe to repeat a killed run, to
+// archive a restored day again, and to put an older database beside the archive.
+//
+// A day is in archived_days from before its first row leaves the warehouse until
+// its last is back. Rollups and digests are never touched.
+//
+// Run, Restore and Abandon must not run together. The job's lease sees to that.
+package archive
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"gorm.io/gorm"
+
+	"shorthop/internal/clock"
+	"shorthop/internal/database"
+	"shorthop/internal/filestore"
+	"shorthop/models/clicks"
+)
+
+const (
+	// pageRows is how many clicks are in memory whole.
+	pageRows = 5_000
+	// A segment ends at so many rows, or at so much text, as it is held in memory.
+	segmentRows      = 250_000
+	segmentTextBytes = 48 << 20
+	// cacheBytes keeps an export from fetching its segment again for each page.
+	cacheBytes = 48 << 20
+)
+
+// Parts is what the archive works with.
+type Parts struct {
+	DB        *database.DB
+	Clock     *clock.Clock
+	Warehouse clicks.Warehouse
+	Store     *filestore.Store
+	Log       *slog.Logger
+	// AfterDays is how many whole UTC days before today stay in the warehouse. 0 is all of them.
+	AfterDays int
+	// Digest brings the digests up to date.
+	Digest func(context.Context) error
+}
+
+// Service is the archive.
+type Service struct {
+	Parts
+	// SegmentRows is the most clicks that a segment holds.
+	SegmentRows int
+
+	cache *otter.Cache[string, *contents]
+}
+
+// New makes the service.
+func New(parts Parts) *Service {
+	return &Service{Parts: parts, SegmentRows: segmentRows, cache: otter.Must(&otter.Options[string, *contents]{
+		MaximumWeight:    cacheBytes,
+		Weigher:          func(_ string, c *contents) uint32 { return uint32(int(c.file.Size()) + 32*len(c.keys)) },
+		ExpiryCalculator: otter.ExpiryAccessing[string, *contents](time.Minute),
+	})}
+}
+
+func (s *Service) today() int64 { return s.Clock.Now().UnixMilli() / clicks.DayMillis }
+
+func dateOf(day int64) time.Time { return time.UnixMilli(day * clicks.DayMillis).UTC() }
+
+// recent reports whether a day is too new to be archived under any setting, which saves a query.
+func (s *Service) recent(day int64) bool { return day >= s.today()-1 }
+
+// isHarm tells what is wrong with one file from what is wrong with the whole store.
+func isHarm(err error) bool {
+	return errors.Is(err, filestore.ErrDamaged) || errors.Is(err, filestore.ErrMissing) || errors.Is(err, filestore.ErrNotListed)
+}
+
+// maxHarms is how many damaged days one error names.
+const maxHarms = 5
+
+// eachDay goes on past a day with a damaged segment, and stops at any other failure.
+func eachDay(days []int64, work func(day int64) error) error {
+	var harms []error
+	for _, day := range days {
+		switch err := work(day); {
+		case err == nil:
+		case !isHarm(err):
+			return errors.Join(append([]error{err}, harms...)...)
+		case len(harms) < maxHarms:
+			harms = append(harms, err)
+		}
+	}
+	return errors.Join(harms...)
+}
+
+// liveLinks returns those of the links that still have raw clicks. The cleanup
+// job does not rewrite segments, so every reader leaves the others' clicks out.
+func liveLinks(tx *gorm.DB, entries []Entry) (map[int64]bool, error) {
+	live := map[int64]bool{}
+	var ids []int64
+	for i := range entries {
+		if _, seen := live[entries[i].LinkID]; !seen {
+			live[entries[i].LinkID], ids = false, append(ids, entries[i].LinkID)
+		}
+	}
+	if len(ids) == 0 {
+		return live, nil
+	}
+	var id int64
+	return live, database.Each(tx.Table("links").Select("id").Where("id IN ? AND purged = ?", database.Numbers(ids), false), []any{&id}, func() error {
+		live[id] = true
+		return nil
+	})
+}

@@ -1,0 +1,197 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"shorthop/internal/filestore"
+	"shorthop/models/clicks"
+	"shorthop/models/fault"
+)
+
+// unreadable logs why the store failed a user, who is told only that it did.
+func (s *Service) unreadable(cause error) error {
+	s.Log.Error("cannot read the archive", "error", cause)
+	return &fault.Error{
+		Kind: fault.Unavailable, Code: "archive_unavailable", RetryAfter: time.Minute,
+		Message: "Some of these clicks are in the archive, which cannot be read now. Try again later, or choose a more recent range.",
+	}
+}
+
+// Check fails when any of the days, which are in order, is archived and the store is away.
+func (s *Service) Check(ctx context.Context, days []int64) error {
+	if len(days) == 0 {
+		return nil
+	}
+	archived, err := clicks.ArchivedDays(s.DB.Read(ctx), days[0], days[len(days)-1])
+	if err != nil || !slices.ContainsFunc(archived, func(day int64) bool { return slices.Contains(days, day) }) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if err := s.Store.Check(ctx); err != nil {
+		return s.unreadable(err)
+	}
+	return nil
+}
+
+// cached is load for readers, who hold no lease. A segment may have been replaced
+// since they listed it, or since the backup that the database is from.
+func (s *Service) cached(ctx context.Context, name string) (*contents, error) {
+	return s.cache.Get(ctx, name, otter.LoaderFunc[string, *contents](func(ctx context.Context, name string) (*contents, error) {
+		c, err := s.load(ctx, name)
+		if !errors.Is(err, filestore.ErrNotListed) && !errors.Is(err, filestore.ErrMissing) {
+			return c, err
+		}
+		stem, _ := splitName(name)
+		names, listErr := s.Store.Names(ctx, stem)
+		if listErr != nil || len(names) == 0 || names[len(names)-1] <= name {
+			return nil, cmp.Or(listErr, err)
+		}
+		return s.load(ctx, names[len(names)-1])
+	}))
+}
+
+// Search asks for the newest clicks within one UTC day.
+type Search struct {
+	Scope  clicks.Scope // with its WorkspaceID
+	FromMs int64
+	// They come before this time, or at it with a lower id.
+	BeforeMs, BeforeID int64
+	Match              func(*clicks.Click) bool
+	Limit              int
+}
+
+// Newest answers a search, newest first. inWarehouse must answer it from there.
+func (s *Service) Newest(ctx context.Context, search Search, inWarehouse func() ([]Entry, error)) ([]Entry, error) {
+	day := search.FromMs / clicks.DayMillis
+	if s.recent(day) {
+		return inWarehouse()
+	}
+	// The day may be archived or restored meanwhile. A row reaches its segment
+	// before it leaves the warehouse, so reading in this order misses none.
+	archived, err := clicks.Archived(s.DB.Read(ctx), day)
+	if err != nil {
+		return nil, err
+	}
+	found, err := inWarehouse()
+	if err == nil && !archived {
+		archived, err = clicks.Archived(s.DB.Read(ctx), day)
+	}
+	if err != nil || !archived {
+		return found, err
+	}
+	workspaceID := search.Scope.WorkspaceID
+	var segments []segment
+	err = s.DB.Read(ctx).Where("day = ? AND first_workspace_id <= ? AND last_workspace_id >= ?", day, workspaceID, workspaceID).
+		Order("last_workspace_id DESC, last_at_ms DESC").Find(&segments).Error
+	if err != nil {
+		return nil, err
+	}
+	for _, seg := range segments {
+		if len(found) == search.Limit {
+			search.FromMs = found[len(found)-1].AtMs
+		}
+		if seg.endsBefore(workspaceID, search.FromMs) || seg.startsAfter(workspaceID, search.BeforeMs) {
+			continue
+		}
+		more, err := s.search(ctx, seg.Name, search)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+		slices.SortFunc(found, func(a, b Entry) int { return keyOf(&b.Click).compare(keyOf(&a.Click)) })
+		found = slices.CompactFunc(found, func(a, b Entry) bool { return a.Ref() == b.Ref() })
+		found = found[:min(len(found), search.Limit)]
+	}
+	return found, nil
+}
+
+// search walks a segment's keys backwards, and decodes only the stretches that hold a link in scope.
+func (s *Service) search(ctx context.Context, name string, search Search) (found []Entry, err error) {
+	c, err := s.cached(ctx, name)
+	if err != nil {
+		return nil, s.unreadable(err)
+	}
+	linkIDs := slices.Sorted(slices.Values(search.Scope.LinkIDs))
+	inScope := func(linkID int64) bool {
+		_, listed := slices.BinarySearch(linkIDs, linkID)
+		return listed || search.Scope.Whole
+	}
+	start, _ := slices.BinarySearchFunc(c.keys, key{search.Scope.WorkspaceID, search.FromMs, math.MinInt64, math.MinInt64}, key.compare)
+	end, _ := slices.BinarySearchFunc(c.keys, key{search.Scope.WorkspaceID, search.BeforeMs, search.BeforeID, math.MinInt64}, key.compare)
+	for stretch := search.Limit; end > start && len(found) < search.Limit; {
+		if !inScope(c.keys[end-1].LinkID) {
+			end--
+			continue
+		}
+		rows, err := c.rows(max(start, end-stretch), end)
+		if err != nil {
+			return nil, fmt.Errorf("read the segment %s: %w", name, err)
+		}
+		var matching []Entry
+		for i := range slices.Backward(rows) {
+			if entry := rows[i].entry(); inScope(entry.LinkID) && search.Match(&entry.Click) {
+				matching = append(matching, entry)
+			}
+		}
+		live, err := liveLinks(s.DB.Read(ctx), matching)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		found = append(found, slices.DeleteFunc(matching, func(e Entry) bool { return !live[e.LinkID] })...)
+		end, stretch = end-len(rows), min(4*stretch, 4*pageRows)
+	}
+	return found, nil
+}
+
+// Unarchived drops the clicks that a segment holds, and keeps the order of the
+// rest. The warehouse has no row left by which to know such a replay. It fails
+// while the store is away, and takes a click for new when its segment is damaged,
+// as that would hold up every other click for good.
+func (s *Service) Unarchived(ctx context.Context, all []clicks.Click) ([]clicks.Click, error) {
+	first, last := int64(math.MaxInt32), s.today()-2
+	for i := range all {
+		first = min(first, all[i].Day())
+	}
+	if s.recent(first) {
+		return all, nil
+	}
+	days, err := clicks.ArchivedDays(s.DB.Read(ctx), first, last)
+	if err != nil || len(days) == 0 {
+		return all, err
+	}
+	byDay := map[int64][]key{}
+	for i := range all {
+		if _, archived := slices.BinarySearch(days, all[i].Day()); archived {
+			byDay[all[i].Day()] = append(byDay[all[i].Day()], keyOf(&all[i]))
+		}
+	}
+	replayed := map[key]bool{}
+	for day, keys := range byDay {
+		segments, err := s.segmentsOf(ctx, day)
+		if err != nil {
+			return nil, err
+		}
+		archived := newFinder(segments, func(ctx context.Context, name string) (*contents, error) {
+			if c, err := s.cached(ctx, name); !isHarm(err) {
+				return c, err
+			}
+			return &contents{}, nil
+		})
+		slices.SortFunc(keys, key.compare)
+		for _, k := range keys {
+			if replayed[k], err = archived.holds(ctx, k); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(c clicks.Click) bool { return replayed[keyOf(&c)] }), nil
+}

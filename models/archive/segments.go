@@ -1,0 +1,277 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/internal/filestore"
+	"shorthop/models/clicks"
+)
+
+const (
+	root         = "clicks/"
+	folderLayout = "2006/01/02/"
+)
+
+// A segment is named clicks/YYYY/MM/DD/STEM-GENERATION-ATTEMPT.parquet. Its
+// replacement has the same stem and the next generation, so the names alone say
+// which files count, to a database of any age. One that has lost all its rows is
+// replaced by an empty one, so a missing file is always damage.
+var namePattern = regexp.MustCompile(`^(` + root + `(\d{4}/\d\d/\d\d/)[a-z0-9]+-)(\d{6})-[a-z0-9]+\.parquet$`)
+
+func randomText(length int) string { return strings.ToLower(rand.Text()[:length]) }
+
+func folderOf(day int64) string { return root + dateOf(day).Format(folderLayout) }
+
+func firstName(day int64) string {
+	return folderOf(day) + randomText(12) + "-000000-" + randomText(4) + ".parquet"
+}
+
+func nextName(name string) string {
+	parts := namePattern.FindStringSubmatch(name)
+	generation, _ := strconv.Atoi(parts[3])
+	return fmt.Sprintf("%s%06d-%s.parquet", parts[1], generation+1, randomText(4))
+}
+
+// splitName gives an empty stem for a file that is no segment.
+func splitName(name string) (stem string, day int64) {
+	parts := namePattern.FindStringSubmatch(name)
+	if parts == nil {
+		return "", 0
+	}
+	date, err := time.Parse(folderLayout, parts[2])
+	if err != nil {
+		return "", 0
+	}
+	return parts[1], date.UnixMilli() / clicks.DayMillis
+}
+
+// segment is a row of archive_segments, which indexes the store and notices what it loses.
+type segment struct {
+	Name                        string `gorm:"primaryKey"`
+	Day                         int64
+	Size                        int64
+	SHA256                      string `gorm:"column:sha256"`
+	Clicks                      int64
+	FirstWorkspaceID, FirstAtMs int64
+	LastWorkspaceID, LastAtMs   int64
+	Lost                        bool // it stands in for one whose clicks are gone
+}
+
+func (segment) TableName() string { return "archive_segments" }
+
+func describe(file filestore.File, keys []key) segment {
+	_, day := splitName(file.Name)
+	seg := segment{Name: file.Name, Day: day, Size: file.Size, SHA256: file.SHA256, Clicks: int64(len(keys))}
+	if len(keys) > 0 {
+		first, last := keys[0], keys[len(keys)-1]
+		seg.FirstWorkspaceID, seg.FirstAtMs, seg.LastWorkspaceID, seg.LastAtMs = first.WorkspaceID, first.AtMs, last.WorkspaceID, last.AtMs
+	}
+	return seg
+}
+
+func (seg *segment) startsAfter(workspaceID, atMs int64) bool {
+	return seg.FirstWorkspaceID > workspaceID || (seg.FirstWorkspaceID == workspaceID && seg.FirstAtMs > atMs)
+}
+
+func (seg *segment) endsBefore(workspaceID, atMs int64) bool {
+	return seg.Clicks == 0 || seg.LastWorkspaceID < workspaceID || (seg.LastWorkspaceID == workspaceID && seg.LastAtMs < atMs)
+}
+
+func (s *Service) segmentsOf(ctx context.Context, day int64) (all []segment, err error) {
+	err = s.DB.Read(ctx).Where("day = ?", day).Order("name").Find(&all).Error
+	return all, err
+}
+
+// Files lists the segments that the store must hold.
+func (s *Service) Files(ctx context.Context) (files []filestore.File, err error) {
+	var file filestore.File
+	query := s.DB.Read(ctx).Model(&segment{}).Select("name, size, sha256").Order("name")
+	err = database.Each(query, []any{&file.Name, &file.Size, &file.SHA256}, func() error {
+		files = append(files, file)
+		return nil
+	})
+	return files, err
+}
+
+// load returns nothing of a segment until all of it has matched its SHA-256.
+func (s *Service) load(ctx context.Context, name string) (*contents, error) {
+	source, err := s.Store.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	var content bytes.Buffer
+	if _, err := io.Copy(&content, source); err != nil {
+		return nil, err
+	}
+	c, err := parse(content.Bytes())
+	if err != nil {
+		return nil, fmt.Errorf("read the segment %s: %w", name, err)
+	}
+	return c, nil
+}
+
+// put stores a draft as a segment, which is verified when it returns.
+func (s *Service) put(ctx context.Context, name string, d *draft) (segment, error) {
+	content, keys, err := d.finish()
+	if err != nil {
+		return segment{}, fmt.Errorf("make the segment %s: %w", name, err)
+	}
+	file, err := s.Store.Put(ctx, name, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+	return describe(file, keys), err
+}
+
+// record lists a segment, in place of its earlier generation.
+func (s *Service) record(ctx context.Context, seg segment) error {
+	stem, _ := splitName(seg.Name)
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := tx.Where("name > ? AND name < ?", stem, seg.Name).Delete(&segment{}).Error; err != nil {
+			return err
+		}
+		return database.InsertIfAbsent(tx, &seg)
+	})
+}
+
+// replace stores a draft as a segment's next generation, and then removes the segment.
+func (s *Service) replace(ctx context.Context, old segment, d *draft) error {
+	seg, err := s.put(ctx, nextName(old.Name), d)
+	if err != nil {
+		return err
+	}
+	seg.Lost = old.Lost
+	if err := s.record(ctx, seg); err != nil {
+		return err
+	}
+	return s.Store.Remove(ctx, old.Name)
+}
+
+// days lists those from first to last of which the store or the database knows a segment.
+func (s *Service) days(ctx context.Context, first, last int64) (days []int64, err error) {
+	names, err := s.Store.Names(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	err = s.DB.Read(ctx).Model(&segment{}).Where("day BETWEEN ? AND ?", first, last).Distinct("day").Pluck("day", &days).Error
+	for _, name := range names {
+		if stem, day := splitName(name); stem != "" && first <= day && day <= last {
+			days = append(days, day)
+		}
+	}
+	slices.Sort(days)
+	return slices.Compact(days), err
+}
+
+// reconcile returns a day's segments, after learning of those that only the store
+// knows: a run was killed before it recorded one, or the database is from a backup.
+// It removes a file only when a later generation of it has been read.
+func (s *Service) reconcile(ctx context.Context, day int64) ([]segment, error) {
+	names, err := s.Store.Names(ctx, folderOf(day))
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := s.segmentsOf(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]segment{}
+	for _, seg := range recorded {
+		stem, _ := splitName(seg.Name)
+		known[stem] = seg
+	}
+	generations := map[string][]string{}
+	for _, name := range names {
+		if stem, _ := splitName(name); stem != "" {
+			generations[stem] = append(generations[stem], name)
+		}
+	}
+	var harm error
+	for stem, names := range generations {
+		if err := s.adopt(ctx, known[stem], names); isHarm(err) {
+			harm = err
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if harm != nil {
+		return nil, harm
+	}
+	return s.segmentsOf(ctx, day)
+}
+
+// adopt makes the last of one stem's names the one that counts.
+func (s *Service) adopt(ctx context.Context, known segment, names []string) error {
+	newest, earlier := names[len(names)-1], names[:len(names)-1]
+	if newest < known.Name || (newest == known.Name && len(earlier) == 0) {
+		return nil
+	}
+	c, err := s.load(ctx, newest)
+	if err != nil {
+		return err
+	}
+	if newest != known.Name {
+		file, err := s.Store.Stat(ctx, newest)
+		if err != nil {
+			return err
+		}
+		seg := describe(file, c.keys)
+		seg.Lost = c.lost()
+		if err := s.record(ctx, seg); err != nil {
+			return err
+		}
+	}
+	for _, name := range earlier {
+		if err := s.Store.Remove(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finder tells which clicks a day's segments hold. It is asked in the order of
+// the keys, and keeps only the segments that it is passing through.
+type finder struct {
+	ahead []segment // by their first key
+	open  [][]key
+	load  func(context.Context, string) (*contents, error)
+}
+
+func newFinder(segments []segment, load func(context.Context, string) (*contents, error)) *finder {
+	slices.SortFunc(segments, func(a, b segment) int {
+		return key{WorkspaceID: a.FirstWorkspaceID, AtMs: a.FirstAtMs}.compare(key{WorkspaceID: b.FirstWorkspaceID, AtMs: b.FirstAtMs})
+	})
+	return &finder{ahead: segments, load: load}
+}
+
+func (f *finder) holds(ctx context.Context, k key) (bool, error) {
+	f.open = slices.DeleteFunc(f.open, func(keys []key) bool { return len(keys) == 0 || keys[len(keys)-1].compare(k) < 0 })
+	for len(f.ahead) > 0 && !f.ahead[0].startsAfter(k.WorkspaceID, k.AtMs) {
+		seg := f.ahead[0]
+		if f.ahead = f.ahead[1:]; seg.endsBefore(k.WorkspaceID, k.AtMs) {
+			continue
+		}
+		c, err := f.load(ctx, seg.Name)
+		if err != nil {
+			return false, err
+		}
+		f.open = append(f.open, c.keys)
+	}
+	return slices.ContainsFunc(f.open, func(keys []key) bool {
+		_, found := slices.BinarySearchFunc(keys, k, key.compare)
+		return found
+	}), nil
+}
