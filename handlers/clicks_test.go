@@ -91,30 +91,32 @@ func clickAt(t *testing.T, site *testkit.Site, user *testkit.Client, moment time
 }
 
 func TestDaysAreTheViewersDays(t *testing.T) {
-	site, user := newSite(t)
-	id := user.Shorten("sale", "https://example.com/")
-	clickAt(t, site, user, at(t, "2026-03-20T15:00:00Z"), testkit.Germany)
-	clickAt(t, site, user, at(t, "2026-03-21T01:30:00Z"), testkit.Japan)
-	clickAt(t, site, user, at(t, "2026-03-21T18:15:00Z"), testkit.France)
-	for _, start := range []string{"2026-03-28T20:00:00Z", "2026-10-24T20:00:00Z"} {
-		for hour := range 30 {
-			clickAt(t, site, user, at(t, start).Add(time.Duration(hour)*time.Hour), testkit.France)
+	testkit.EachWarehouse(t, func(t *testing.T, flags ...string) {
+		site, user := newSite(t, flags...)
+		id := user.Shorten("sale", "https://example.com/")
+		clickAt(t, site, user, at(t, "2026-03-20T15:00:00Z"), testkit.Germany)
+		clickAt(t, site, user, at(t, "2026-03-21T01:30:00Z"), testkit.Japan)
+		clickAt(t, site, user, at(t, "2026-03-21T18:15:00Z"), testkit.France)
+		for _, start := range []string{"2026-03-28T20:00:00Z", "2026-10-24T20:00:00Z"} {
+			for hour := range 30 {
+				clickAt(t, site, user, at(t, start).Add(time.Duration(hour)*time.Hour), testkit.France)
+			}
 		}
-	}
-	site.Settle()
-	stats := func(query string) *testkit.Reply { return user.API("GET", "/urls/sale/stats?"+query, nil).Is(200) }
-	stats("from=2026-03-19&to=2026-03-20&tz=America/New_York").Has("totalClicks", "2",
-		"clicksByDay", `[{"clicks":0,"date":"2026-03-19"},{"clicks":2,"date":"2026-03-20"}]`,
-		"clicksByCountry", `[{"clicks":1,"country":"DE"},{"clicks":1,"country":"JP"}]`)
-	stats("from=2026-03-20&to=2026-03-20").Has("totalClicks", "1")
-	stats("from=2026-03-21&to=2026-03-21&tz=Asia/Kolkata").Has("totalClicks", "2")
-	stats("from=2026-03-21&to=2026-03-21&tz=Asia/Kathmandu").Has("clicksByCountry", `[{"clicks":1,"country":"JP"}]`)
-	stats("from=2026-03-29&to=2026-03-29&tz=Europe/Berlin").Has("clicksByDay", `[{"clicks":23,"date":"2026-03-29"}]`, "clicksByCountry.0.clicks", "23")
-	stats("from=2026-10-25&to=2026-10-25&tz=Europe/Berlin").Has("clicksByDay", `[{"clicks":25,"date":"2026-10-25"}]`)
-	stats("from=2026-01-01&to=2026-12-31&country=jp").Has("totalClicks", "1", "clicksByDay.#", "365", "clicksByDay.79.clicks", "1", "clicksByDevice.0.clicks", "1")
+		site.Settle()
+		stats := func(query string) *testkit.Reply { return user.API("GET", "/urls/sale/stats?"+query, nil).Is(200) }
+		stats("from=2026-03-19&to=2026-03-20&tz=America/New_York").Has("totalClicks", "2",
+			"clicksByDay", `[{"clicks":0,"date":"2026-03-19"},{"clicks":2,"date":"2026-03-20"}]`,
+			"clicksByCountry", `[{"clicks":1,"country":"DE"},{"clicks":1,"country":"JP"}]`)
+		stats("from=2026-03-20&to=2026-03-20").Has("totalClicks", "1")
+		stats("from=2026-03-21&to=2026-03-21&tz=Asia/Kolkata").Has("totalClicks", "2")
+		stats("from=2026-03-21&to=2026-03-21&tz=Asia/Kathmandu").Has("clicksByCountry", `[{"clicks":1,"country":"JP"}]`)
+		stats("from=2026-03-29&to=2026-03-29&tz=Europe/Berlin").Has("clicksByDay", `[{"clicks":23,"date":"2026-03-29"}]`, "clicksByCountry.0.clicks", "23")
+		stats("from=2026-10-25&to=2026-10-25&tz=Europe/Berlin").Has("clicksByDay", `[{"clicks":25,"date":"2026-10-25"}]`)
+		stats("from=2026-01-01&to=2026-12-31&country=jp").Has("totalClicks", "1", "clicksByDay.#", "365", "clicksByDay.79.clicks", "1", "clicksByDevice.0.clicks", "1")
 
-	user.SignIn().Submit("/app/settings/time-zone", "timeZone", "America/New_York")
-	user.Get("/app/links/"+id+"?from=2026-03-20&to=2026-03-20").Shows(`id="total-clicks">2<`, "11:00 1", "21:00 1", "22:00 0", "20 Mar", "21:30", "Japan")
+		user.SignIn().Submit("/app/settings/time-zone", "timeZone", "America/New_York")
+		user.Get("/app/links/"+id+"?from=2026-03-20&to=2026-03-20").Shows(`id="total-clicks">2<`, "11:00 1", "21:00 1", "22:00 0", "20 Mar", "21:30", "Japan")
+	})
 }
 
 func TestABadRangeGetsAMessage(t *testing.T) {

@@ -204,42 +204,49 @@ func drawQuery(r *rapid.T, anchor time.Time, made []links.Link, all []clicks.Cli
 }
 
 func TestEveryFigureEqualsAPlainRecount(t *testing.T) {
-	site := testkit.New(t)
-	neighbour := site.User()
-	seeded.Check(t, 20, func(r *rapid.T) {
-		user := site.User()
-		var made []links.Link
-		for i, labels := range [][2]string{{"red", ""}, {"red", "Spring"}, {"", "Spring"}, {"blue", ""}, {"red", "Spring"}} {
-			owner := map[bool]*testkit.Client{false: user, true: neighbour}[i == 4]
-			link, _, err := site.Links.Create(t.Context(), owner.Actor, links.Draft{URL: new("https://example.com/"), Tags: &[]string{labels[0]}, Campaign: &labels[1]})
-			testkit.Must(t, err)
-			made = append(made, link)
-		}
-		anchor := at(t, rapid.SampledFrom(anchors).Draw(r, "anchor"))
-		for range 3 {
-			// A digest made amid the clicks meets both newer ones and late ones in the next round.
-			drawClicks(r, site, made, anchor)
-			if hours := rapid.SampledFrom([]int{-1000, 0, 1, 1000}).Draw(r, "digest at"); hours > -1000 {
-				_, err := clicks.StoreDigests(t.Context(), site.DB, anchor.Add(time.Duration(hours)*time.Hour))
+	testkit.EachWarehouse(t, func(t *testing.T, flags ...string) {
+		t.Parallel()
+		site := testkit.New(t, flags...)
+		neighbour := site.User()
+		// The recount is of what went in, so it shares no code with the warehouse.
+		var stored []clicks.Click
+		site.OnStored(func(fresh []clicks.Click) { stored = append(stored, fresh...) })
+		// Each query is a round trip to ClickHouse, so it gets fewer cases.
+		seeded.Check(t, 20-14*min(1, len(flags)), func(r *rapid.T) {
+			user := site.User()
+			var made []links.Link
+			for i, labels := range [][2]string{{"red", ""}, {"red", "Spring"}, {"", "Spring"}, {"blue", ""}, {"red", "Spring"}} {
+				owner := map[bool]*testkit.Client{false: user, true: neighbour}[i == 4]
+				link, _, err := site.Links.Create(t.Context(), owner.Actor, links.Draft{URL: new("https://example.com/"), Tags: &[]string{labels[0]}, Campaign: &labels[1]})
 				testkit.Must(t, err)
+				made = append(made, link)
 			}
-			var all []clicks.Click
-			testkit.Must(t, site.DB.Read(t.Context()).Where("workspace_id = ?", user.Actor.WorkspaceID).Order("at_ms DESC, id DESC").Find(&all).Error)
-			for range 4 {
-				query, inScope := drawQuery(r, anchor, made, all)
-				want, ids := recount(all, query, inScope)
-				got := flatten(t, user.API("GET", "/stats?"+query.Encode(), nil).Is(200).Body, query.Get("interval"))
-				for _, key := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want))) {
-					slack := map[string]int64{"uniqueVisitors": want[key] / 50, "previous uniqueVisitors": want[key] / 50}[key]
-					if got[key] < want[key]-slack || got[key] > want[key]+slack {
-						r.Fatalf("%s: %q is %d, and the raw clicks give %d", query.Encode(), key, got[key], want[key])
+			anchor := at(t, rapid.SampledFrom(anchors).Draw(r, "anchor"))
+			for range 3 {
+				// A digest made amid the clicks meets both newer ones and late ones in the next round.
+				drawClicks(r, site, made, anchor)
+				if hours := rapid.SampledFrom([]int{-1000, 0, 1, 1000}).Draw(r, "digest at"); hours > -1000 {
+					_, err := clicks.StoreDigests(t.Context(), site.DB, site.Warehouse, anchor.Add(time.Duration(hours)*time.Hour))
+					testkit.Must(t, err)
+				}
+				all := slices.DeleteFunc(slices.Clone(stored), func(c clicks.Click) bool { return c.WorkspaceID != user.Actor.WorkspaceID })
+				all = clicks.MergeNewest(all, nil, len(all))
+				for range 4 {
+					query, inScope := drawQuery(r, anchor, made, all)
+					want, ids := recount(all, query, inScope)
+					got := flatten(t, user.API("GET", "/stats?"+query.Encode(), nil).Is(200).Body, query.Get("interval"))
+					for _, key := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want))) {
+						slack := map[string]int64{"uniqueVisitors": want[key] / 50, "previous uniqueVisitors": want[key] / 50}[key]
+						if got[key] < want[key]-slack || got[key] > want[key]+slack {
+							r.Fatalf("%s: %q is %d, and the raw clicks give %d", query.Encode(), key, got[key], want[key])
+						}
+					}
+					if listed := listClicks(t, user, query.Encode()); !slices.Equal(listed, ids) {
+						r.Fatalf("%s lists the clicks\n%v, want\n%v", query.Encode(), listed, ids)
 					}
 				}
-				if listed := listClicks(t, user, query.Encode()); !slices.Equal(listed, ids) {
-					r.Fatalf("%s lists the clicks\n%v, want\n%v", query.Encode(), listed, ids)
-				}
 			}
-		}
+		})
 	})
 }
 

@@ -16,7 +16,7 @@ func Digests(links *links.Service) Job {
 		Purpose: "Every five minutes, sums up the new clicks' visitors, so that dashboards stay fast.",
 		Every:   5 * time.Minute,
 		Run: func(ctx context.Context) (string, error) {
-			days, err := clicks.StoreDigests(ctx, links.DB, links.Clock.Now())
+			days, err := links.StoreDigests(ctx)
 			return fmt.Sprintf("Workspace days summed up: %d.", days), err
 		},
 	}
@@ -34,6 +34,23 @@ func RebuildRollups(links *links.Service) Job {
 				workspaceDays, err = clicks.RebuildWorkspaces(ctx, links.DB)
 			}
 			return fmt.Sprintf("Link days corrected: %d. Workspace days corrected: %d.", linkDays, workspaceDays), err
+		},
+	}
+}
+
+// TidyClicks is for a site with Kafka or ClickHouse. house is nil without the latter.
+func TidyClicks(links *links.Service, house *clicks.ClickHouse) Job {
+	return Job{
+		Name:    "tidy-clicks",
+		Purpose: "Every hour, forgets the ids of old clicks, and has ClickHouse merge the rows that it got twice.",
+		Every:   time.Hour,
+		Run: func(ctx context.Context) (string, error) {
+			var merged int
+			pruned, err := clicks.PruneReceipts(ctx, links.DB, links.Clock.Now())
+			if err == nil && house != nil {
+				merged, err = house.MergeRepeats(ctx, clicks.RepeatsSettle)
+			}
+			return fmt.Sprintf("Receipts forgotten: %d. Days merged: %d.", pruned, merged), err
 		},
 	}
 }

@@ -42,7 +42,7 @@ func (a *App) OpenPipeline(dir string) (*Pipeline, error) {
 	enricher := &clicks.Enricher{DB: a.DB, Countries: countries, Agents: visitor.NewAgents(), Addresses: a.Config.LogAddresses}
 	return &Pipeline{
 		Spool: queue, Recorder: &clicks.Recorder{Spool: queue}, lock: lock,
-		Ingester: &clicks.Ingester{DB: a.DB, Spool: queue, Enricher: enricher, Log: a.Log},
+		Ingester: &clicks.Ingester{Store: a.clickStore(), Spool: queue, Enricher: enricher, Broker: a.producer},
 	}, nil
 }
 

@@ -1,4 +1,60 @@
 package cli
 
+import (
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"shorthop/internal/app"
+	"shorthop/models/clicks"
+)
+
 // ClickCommands move clicks.
-type ClickCommands struct{}
+type ClickCommands struct {
+	Ingest ingestCommand `cmd:"" help:"Store the clicks that servers send to Kafka, as one member of a consumer group."`
+	Clicks struct {
+		Move moveCommand `cmd:"" help:"Move the raw clicks in the database to ClickHouse. It can be stopped and run again."`
+	} `cmd:"" help:"Manage raw clicks."`
+}
+
+type ingestCommand struct{}
+
+func (ingestCommand) Run(in *invocation) error {
+	return in.open(func(a *app.App) error {
+		consumer, err := a.NewConsumer()
+		if err != nil {
+			return err
+		}
+		listener, err := new(net.ListenConfig).Listen(in.ctx, "tcp", a.Config.Listen)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address for /health with --listen", err)
+		}
+		fmt.Fprintf(in.Out, "Shorthop %s is storing the clicks of the topic %s.\n", in.version, a.Config.Clicks.Kafka.Topic)
+		return consumer.Run(in.ctx, listener)
+	})
+}
+
+type moveCommand struct {
+	Back bool `env:"-" help:"Move them from ClickHouse to the database, to stop using ClickHouse. Stop every server first."`
+}
+
+func (c moveCommand) Run(in *invocation) error {
+	return in.withApp(func(a *app.App) error {
+		if a.ClickHouse == nil {
+			return errors.New("say where ClickHouse is, with --clickhouse-url")
+		}
+		move, target, total := a.ClickHouse.MoveIn, "ClickHouse", 0
+		if c.Back {
+			move, target = a.ClickHouse.MoveBack, a.DB.Engine()
+		}
+		err := move(in.ctx, func(day int64, rows int) {
+			total += rows
+			fmt.Fprintf(in.Err, "%s: %d moved so far\n", time.UnixMilli(day*clicks.DayMillis).UTC().Format(time.DateOnly), total)
+		})
+		if err == nil {
+			fmt.Fprintf(in.Out, "Raw clicks moved to %s: %d.\n", target, total)
+		}
+		return err
+	})
+}

@@ -13,28 +13,33 @@ import (
 // CheckRollups recounts access_log, compares every rollup with it, and returns its rows.
 func CheckRollups(t testing.TB, tx *gorm.DB) (rows int) {
 	t.Helper()
+	var all []clicks.Click
+	Must(t, tx.Find(&all).Error)
+	return checkRollups(t, tx, all)
+}
+
+func checkRollups(t testing.TB, tx *gorm.DB, all []clicks.Click) int {
+	t.Helper()
 	type linkDay struct{ LinkID, Day int64 }
-	var days []struct{ LinkID, Day, Clicks, Bots int64 }
-	Must(t, tx.Raw("SELECT link_id, day, SUM(bot = '') AS clicks, SUM(bot <> '') AS bots FROM access_log GROUP BY link_id, day").Scan(&days).Error)
-	totals := map[int64][2]int64{}
-	for _, day := range days {
-		rows += int(day.Clicks + day.Bots)
-		totals[day.LinkID] = [2]int64{totals[day.LinkID][0] + day.Clicks, totals[day.LinkID][1] + day.Bots}
-		var stored struct {
-			Clicks, Bots int64
-			Tally        string
+	tallies, counts, totals := map[linkDay]clicks.Tally{}, map[linkDay][2]int64{}, map[int64][2]int64{}
+	for i := range all {
+		at, kind := linkDay{all[i].LinkID, all[i].Day()}, min(1, len(all[i].Bot))
+		if tallies[at] == nil {
+			tallies[at] = clicks.Tally{}
 		}
-		Must(t, tx.Raw("SELECT clicks, bots, tally FROM link_days WHERE link_id = ? AND day = ?", day.LinkID, day.Day).Scan(&stored).Error)
-		raw, rolled := clicks.Tally{}, clicks.Tally{}
-		var all []clicks.Click
-		Must(t, tx.Raw("SELECT * FROM access_log WHERE link_id = ? AND day = ?", day.LinkID, day.Day).Scan(&all).Error)
-		for i := range all {
-			raw.Add(&all[i])
-		}
+		tallies[at].Add(&all[i])
+		count, total := counts[at], totals[at.LinkID]
+		count[kind]++
+		total[kind]++
+		counts[at], totals[at.LinkID] = count, total
+	}
+	for at, raw := range tallies {
+		var stored clicks.Rollup
+		Must(t, tx.Raw("SELECT clicks, bots, tally FROM link_days WHERE link_id = ? AND day = ?", at.LinkID, at.Day).Scan(&stored).Error)
+		rolled := clicks.Tally{}
 		Must(t, clicks.EachCount(stored.Tally, func(key clicks.Key, count int64) { rolled[key] += count }))
-		if stored.Clicks != day.Clicks || stored.Bots != day.Bots || !maps.Equal(raw, rolled) {
-			t.Errorf("the rollup of %v has %d clicks and %d bots, and the log %d and %d\nrollup: %v\nlog: %v",
-				linkDay{day.LinkID, day.Day}, stored.Clicks, stored.Bots, day.Clicks, day.Bots, rolled, raw)
+		if [2]int64{stored.Clicks, stored.Bots} != counts[at] || !maps.Equal(raw, rolled) {
+			t.Errorf("the rollup of %v has %d clicks and %d bots, and the log %d\nrollup: %v\nlog: %v", at, stored.Clicks, stored.Bots, counts[at], rolled, raw)
 		}
 	}
 	var stored []struct{ LinkID, Clicks, Bots int64 }
@@ -44,7 +49,7 @@ func CheckRollups(t testing.TB, tx *gorm.DB) (rows int) {
 		Equal(t, "a link's total clicks and bots", [2]int64{total.Clicks, total.Bots}, totals[total.LinkID])
 	}
 	Equal(t, "workspaces' rollups", fmt.Sprint(sumByWorkspace(t, tx, "workspace_days")), fmt.Sprint(sumByWorkspace(t, tx, "link_days")))
-	return rows
+	return len(all)
 }
 
 // sumByWorkspace adds up a table of rollups by workspace and day.

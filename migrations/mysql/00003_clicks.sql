@@ -106,3 +106,17 @@ CREATE TABLE IF NOT EXISTS spool_checkpoints (
   segment_id BIGINT NOT NULL PRIMARY KEY,
   position   BIGINT NOT NULL
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS click_receipts (
+  block     BIGINT NOT NULL PRIMARY KEY,
+  day       INT NOT NULL,
+  unsettled BOOLEAN NOT NULL,
+  counted   MEDIUMBLOB NOT NULL,
+  pending   MEDIUMBLOB NOT NULL,
+  KEY click_receipts_by_day (day),
+  KEY click_receipts_unsettled (unsettled)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS click_warehouses (
+  engine VARBINARY(16) NOT NULL PRIMARY KEY
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;

@@ -104,3 +104,17 @@ CREATE TABLE spool_checkpoints (
   segment_id INTEGER NOT NULL PRIMARY KEY,
   position   INTEGER NOT NULL
 );
+
+CREATE TABLE click_receipts (
+  block     INTEGER NOT NULL PRIMARY KEY,
+  day       INTEGER NOT NULL,
+  unsettled BOOLEAN NOT NULL,
+  counted   BLOB NOT NULL,
+  pending   BLOB NOT NULL
+);
+CREATE INDEX click_receipts_by_day ON click_receipts (day);
+CREATE INDEX click_receipts_unsettled ON click_receipts (unsettled);
+
+CREATE TABLE click_warehouses (
+  engine TEXT NOT NULL PRIMARY KEY
+);

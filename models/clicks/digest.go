@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/binary"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/axiomhq/hyperloglog"
 	"gorm.io/gorm"
@@ -65,16 +63,15 @@ func (d *digest) row() ([]any, error) {
 	return []any{d.clicks, d.untilMs, count, sketch}, err
 }
 
-func eachVisit(query *gorm.DB, visit func(linkID, atMs, visitor int64)) error {
-	var link, at, visitor int64
-	return database.Each(query.Select("link_id, at_ms, visitor").Where("visitor <> 0"), []any{&link, &at, &visitor}, func() error {
-		visit(link, at, visitor)
-		return nil
-	})
+// addsUp reports whether a digest that has counted so many clicks, the latest
+// of them just now, has all that its rollup has. ClickHouse gets a batch before
+// the rollups do, so some of the latest may be extra.
+func addsUp(counted, latest, rolledUp int64) bool {
+	return rolledUp <= counted && counted-latest <= rolledUp
 }
 
 // linkDigests returns the digests of rollups of one day, brought up to untilMs.
-func linkDigests(tx *gorm.DB, rollups []Rollup, untilMs int64) (map[int64]*digest, error) {
+func linkDigests(tx *gorm.DB, raw Warehouse, rollups []Rollup, untilMs int64) (map[int64]*digest, error) {
 	day, all := rollups[0].Day, map[int64]*digest{}
 	for _, r := range rollups {
 		all[r.LinkID] = newDigest(day)
@@ -94,22 +91,23 @@ func linkDigests(tx *gorm.DB, rollups []Rollup, untilMs int64) (map[int64]*diges
 		if len(rollups) == 0 {
 			break
 		}
-		ranges := make([]string, len(rollups))
+		spans := make([]span, len(rollups))
 		for i, r := range rollups {
-			ranges[i] = fmt.Sprintf("(link_id = %d AND at_ms >= %d AND at_ms < %d)", r.LinkID, all[r.LinkID].untilMs, (day+1)*DayMillis)
+			spans[i] = span{r.WorkspaceID, r.LinkID, all[r.LinkID].untilMs}
 		}
-		later := map[int64]int64{}
-		err = eachVisit(tx.Table("access_log").Where("("+strings.Join(ranges, " OR ")+")"), func(link, at, visitor int64) {
+		latest, later := map[int64]int64{}, map[int64]int64{}
+		err = raw.eachVisit(tx, day, spans, func(link, at, visitor int64) {
 			all[link].visitors.Add(visitor)
-			if all[link].clicks++; at >= untilMs {
+			if latest[link]++; at >= untilMs {
 				later[link]++
 			}
 		})
 		rollups = slices.DeleteFunc(rollups, func(r Rollup) bool {
 			d := all[r.LinkID]
-			done := d.clicks == r.Clicks || d.untilMs == day*DayMillis
+			counted := d.clicks + latest[r.LinkID]
+			done := addsUp(counted, latest[r.LinkID], r.Clicks) || d.untilMs == day*DayMillis
 			if d.clicks, d.untilMs = 0, day*DayMillis; done {
-				d.clicks, d.untilMs = r.Clicks-later[r.LinkID], untilMs
+				d.clicks, d.untilMs = max(counted, r.Clicks)-later[r.LinkID], untilMs
 			}
 			return done
 		})
@@ -118,7 +116,7 @@ func linkDigests(tx *gorm.DB, rollups []Rollup, untilMs int64) (map[int64]*diges
 }
 
 // digest returns the day's, brought up to untilMs. clicks is what its rollup has.
-func (at workspaceDay) digest(tx *gorm.DB, clicks, untilMs int64) (*digest, error) {
+func (at workspaceDay) digest(tx *gorm.DB, raw Warehouse, clicks, untilMs int64) (*digest, error) {
 	var stored struct {
 		Clicks, UntilMs int64
 		Links, Sketch   []byte
@@ -130,8 +128,9 @@ func (at workspaceDay) digest(tx *gorm.DB, clicks, untilMs int64) (*digest, erro
 	if d.links = map[int64]int64{}; d.load(stored.Clicks, stored.UntilMs, stored.Sketch) {
 		eachPackedLink(stored.Links, func(link, count int64) { d.links[link] = count })
 	}
-	later := int64(0)
-	err := eachVisit(Scope{WorkspaceID: at.WorkspaceID, Whole: true}.Raw(tx, d.untilMs, (at.Day+1)*DayMillis), func(link, atMs, visitor int64) {
+	var latest, later int64
+	err := raw.eachVisit(tx, at.Day, []span{{at.WorkspaceID, 0, d.untilMs}}, func(link, atMs, visitor int64) {
+		latest++
 		if d.visitors.Add(visitor); atMs >= untilMs {
 			later++
 		} else {
@@ -139,29 +138,29 @@ func (at workspaceDay) digest(tx *gorm.DB, clicks, untilMs int64) (*digest, erro
 			d.links[link]++
 		}
 	})
-	if d.untilMs = untilMs; err != nil || d.clicks+later == clicks {
+	if d.untilMs = untilMs; err != nil || addsUp(d.clicks+later, latest, clicks) {
 		return d, err
 	}
-	return at.digestFromLinks(tx, untilMs)
+	return at.digestFromLinks(tx, raw, untilMs)
 }
 
-func (at workspaceDay) digestFromLinks(tx *gorm.DB, untilMs int64) (*digest, error) {
+func (at workspaceDay) digestFromLinks(tx *gorm.DB, raw Warehouse, untilMs int64) (*digest, error) {
 	d := &digest{untilMs: untilMs, visitors: NewVisitors(), links: map[int64]int64{}}
 	for after := int64(0); ; {
 		var rollups []Rollup
-		err := at.in(tx, "link_days").Select("link_id, day, clicks").Where("link_id > ? AND clicks > 0", after).Order("link_id").Limit(digestBatch).Scan(&rollups).Error
+		err := at.in(tx, "link_days").Select("workspace_id, link_id, day, clicks").Where("link_id > ? AND clicks > 0", after).Order("link_id").Limit(digestBatch).Scan(&rollups).Error
 		if err != nil || len(rollups) == 0 {
 			return d, err
 		}
-		if err := d.addLinks(tx, rollups); err != nil {
+		if err := d.addLinks(tx, raw, rollups); err != nil {
 			return nil, err
 		}
 		after = rollups[len(rollups)-1].LinkID
 	}
 }
 
-func (d *digest) addLinks(tx *gorm.DB, rollups []Rollup) error {
-	parts, err := linkDigests(tx, rollups, d.untilMs)
+func (d *digest) addLinks(tx *gorm.DB, raw Warehouse, rollups []Rollup) error {
+	parts, err := linkDigests(tx, raw, rollups, d.untilMs)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 // Digested returns the sum of each day's distinct visitors in rollups, which
 // EachRollup gave for this scope in the same snapshot. eachLink, unless nil,
 // hears their clicks by link.
-func (s Scope) Digested(tx *gorm.DB, rollups []Rollup, eachLink func(linkID, clicks int64)) (int64, error) {
+func (s Scope) Digested(tx *gorm.DB, raw Warehouse, rollups []Rollup, eachLink func(linkID, clicks int64)) (int64, error) {
 	byDay := map[int64][]Rollup{}
 	for _, r := range rollups {
 		if r.Clicks == 0 {
@@ -31,9 +31,9 @@ func (s Scope) Digested(tx *gorm.DB, rollups []Rollup, eachLink func(linkID, cli
 		d := &digest{untilMs: (day + 1) * DayMillis, visitors: NewVisitors(), links: map[int64]int64{}}
 		for some := range slices.Chunk(rollups, digestBatch) {
 			if s.Whole {
-				d, err = workspaceDay{s.WorkspaceID, day}.digest(tx, some[0].Clicks, d.untilMs)
+				d, err = workspaceDay{s.WorkspaceID, day}.digest(tx, raw, some[0].Clicks, d.untilMs)
 			} else {
-				err = d.addLinks(tx, some)
+				err = d.addLinks(tx, raw, some)
 			}
 			if err != nil {
 				return 0, err

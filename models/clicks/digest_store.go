@@ -14,7 +14,7 @@ const settling = time.Minute
 
 // StoreDigests brings the digests of every day with new clicks up to date, and
 // returns how many days those were. Reports are right without it, only slower.
-func StoreDigests(ctx context.Context, db *database.DB, now time.Time) (days int64, err error) {
+func StoreDigests(ctx context.Context, db *database.DB, raw Warehouse, now time.Time) (days int64, err error) {
 	for after := (workspaceDay{}); ; {
 		var due []workspaceDay
 		err := db.Read(ctx).Table("workspace_days").Select("workspace_id, day").
@@ -25,7 +25,7 @@ func StoreDigests(ctx context.Context, db *database.DB, now time.Time) (days int
 		}
 		for _, after = range due {
 			untilMs := min(max(now.Add(-settling).UnixMilli(), after.Day*DayMillis), (after.Day+1)*DayMillis)
-			if err := after.storeDigests(ctx, db, untilMs); err != nil {
+			if err := after.storeDigests(ctx, db, raw, untilMs); err != nil {
 				return days, err
 			}
 			days++
@@ -35,17 +35,17 @@ func StoreDigests(ctx context.Context, db *database.DB, now time.Time) (days int
 
 // storeDigests reads the workspace's digest first and stores it last, so a day
 // stays due until its links' digests are at least as new.
-func (at workspaceDay) storeDigests(ctx context.Context, db *database.DB, untilMs int64) error {
+func (at workspaceDay) storeDigests(ctx context.Context, db *database.DB, raw Warehouse, untilMs int64) error {
 	var d *digest
 	err := db.Snapshot(ctx, func(tx *gorm.DB) (err error) {
 		var clicks int64
 		if err = at.in(tx, "workspace_days").Select("clicks").Scan(&clicks).Error; err == nil {
-			d, err = at.digest(tx, clicks, untilMs)
+			d, err = at.digest(tx, raw, clicks, untilMs)
 		}
 		return err
 	})
 	for after := int64(-1); after != 0 && err == nil; {
-		after, err = at.storeLinkDigests(ctx, db, after, untilMs)
+		after, err = at.storeLinkDigests(ctx, db, raw, after, untilMs)
 	}
 	if err != nil {
 		return err
@@ -66,16 +66,16 @@ func (at workspaceDay) storeDigests(ctx context.Context, db *database.DB, untilM
 }
 
 // storeLinkDigests does one batch of the links after an id, and returns its last, or 0 for none.
-func (at workspaceDay) storeLinkDigests(ctx context.Context, db *database.DB, after, untilMs int64) (last int64, err error) {
+func (at workspaceDay) storeLinkDigests(ctx context.Context, db *database.DB, raw Warehouse, after, untilMs int64) (last int64, err error) {
 	var digests map[int64]*digest
 	err = db.Snapshot(ctx, func(tx *gorm.DB) error {
 		var stale []Rollup
-		err := tx.Table("link_days AS r").Select("r.link_id, r.day, r.clicks").Joins("LEFT JOIN link_digests AS d ON d.link_id = r.link_id AND d.day = r.day").
+		err := tx.Table("link_days AS r").Select("r.workspace_id, r.link_id, r.day, r.clicks").Joins("LEFT JOIN link_digests AS d ON d.link_id = r.link_id AND d.day = r.day").
 			Where("r.workspace_id = ? AND r.day = ? AND r.link_id > ? AND r.clicks <> COALESCE(d.clicks, 0)", at.WorkspaceID, at.Day, after).
 			Order("r.link_id").Limit(digestBatch).Scan(&stale).Error
 		if err == nil && len(stale) > 0 {
 			last = stale[len(stale)-1].LinkID
-			digests, err = linkDigests(tx, stale, untilMs)
+			digests, err = linkDigests(tx, raw, stale, untilMs)
 		}
 		return err
 	})

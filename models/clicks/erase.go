@@ -9,11 +9,6 @@ import (
 	"shorthop/internal/database"
 )
 
-// EraseRaw removes the links' rows from access_log, in batches. Their rollups stay.
-func EraseRaw(ctx context.Context, db *database.DB, linkIDs []int64) (int64, error) {
-	return db.DeleteAll(ctx, "access_log", "link_id, at_ms, id", "link_id IN ?", database.Numbers(linkIDs))
-}
-
 // EraseRollups removes the links' rollups, and their share of their workspaces', in batches.
 func EraseRollups(ctx context.Context, db *database.DB, linkIDs []int64) error {
 	for more := len(linkIDs) > 0; more; {

@@ -1,10 +1,10 @@
 // Package clicks carries each redirect from the spool into the database.
 //
-// access_log is the truth. A click, its share of the rollups and the spool's
-// checkpoint commit together, so a replay counts nothing twice. Only the spool
-// holds a full client address. The package alone writes access_log, the
-// rollups (link_totals, link_days, workspace_days), their digests, user_agents,
-// visitor_salts and spool_checkpoints.
+// The warehouse's access_log is the truth. A click's share of the rollups commits
+// with the spool's checkpoint or with its receipt, so a replay counts nothing twice.
+// Only the spool holds a full client address. The package alone writes access_log,
+// the rollups (link_totals, link_days, workspace_days), their digests, user_agents,
+// visitor_salts, spool_checkpoints, click_receipts and click_warehouses.
 package clicks
 
 import (

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
+	"shorthop/internal/kafka"
 	"shorthop/internal/spool"
 )
 
@@ -21,10 +21,6 @@ const (
 	ingestEvery  = 400 * time.Millisecond
 	retryAfter   = time.Second
 	batchTimeout = 2 * time.Minute
-	// MySQL takes a whole segment at once. SQLite has one writer, which people
-	// who edit links must get their turn at.
-	mysqlBatch  = 50_000
-	sqliteBatch = 5_000
 )
 
 // errMoved means that a commit whose reply was lost had gone through.
@@ -37,14 +33,19 @@ type checkpoint struct {
 
 func (checkpoint) TableName() string { return "spool_checkpoints" }
 
-// Ingester moves clicks from one spool into the database.
+// Ingester moves clicks from one spool into the store, or into the broker when there is one.
 type Ingester struct {
-	DB       *database.DB
+	*Store
 	Spool    *spool.Spool
 	Enricher *Enricher
-	Log      *slog.Logger
+	Broker   *kafka.Producer // or nil
 
-	working          sync.Mutex
+	working sync.Mutex
+	progress
+}
+
+// progress is what an Ingester or a Consumer has done.
+type progress struct {
 	stored, rejected atomic.Uint64
 	failing          atomic.Bool
 }
@@ -57,8 +58,17 @@ type IngestStats struct {
 }
 
 // Stats reports how ingest is doing.
-func (in *Ingester) Stats() IngestStats {
-	return IngestStats{Stored: in.stored.Load(), Rejected: in.rejected.Load(), Failing: in.failing.Load()}
+func (p *progress) Stats() IngestStats {
+	return IngestStats{Stored: p.stored.Load(), Rejected: p.rejected.Load(), Failing: p.failing.Load()}
+}
+
+// noteAttempt logs the start and the end of a run of failures.
+func (p *progress) noteAttempt(log *slog.Logger, err error, waitIn string) {
+	if wasFailing := p.failing.Swap(err != nil); err != nil && !wasFailing {
+		log.Error("cannot store clicks; they wait in "+waitIn, "error", err)
+	} else if err == nil && wasFailing {
+		log.Info("storing clicks again")
+	}
 }
 
 // Run ingests until ctx ends. Whatever fails is tried again.
@@ -67,10 +77,10 @@ func (in *Ingester) Run(ctx context.Context) {
 		pace pacer
 		due  time.Time
 	)
-	for pause := time.Duration(0); clock.Sleep(ctx, pause); {
+	for ctx.Err() == nil {
 		started, queue, stored, limit := time.Now(), in.Spool.Stats(), in.stored.Load(), in.batchSize()
 		if pace.look(started, queue.Appended, queue.BacklogBytes, queue.MaxBytes); pace.resting(started) || started.Before(due) {
-			pause = lookEvery
+			clock.Sleep(ctx, lookEvery)
 			continue
 		} else if pace.burst {
 			limit = burstBatch
@@ -80,12 +90,7 @@ func (in *Ingester) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if wasFailing := in.failing.Swap(err != nil); err != nil && !wasFailing {
-			in.Log.Error("cannot store clicks; they wait in the spool", "error", err)
-		} else if err == nil && wasFailing {
-			in.Log.Info("storing clicks again")
-		}
-		if pause = 0; err != nil {
+		if in.noteAttempt(in.Log, err, "the spool"); err != nil {
 			due = time.Now().Add(retryAfter)
 		} else if !more {
 			due = time.Now().Add(ingestEvery)
@@ -103,13 +108,6 @@ func (in *Ingester) Drain(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func (in *Ingester) batchSize() int {
-	if in.DB.Engine() == "SQLite" {
-		return sqliteBatch
-	}
-	return mysqlBatch
 }
 
 // step stores one batch, and reports whether a full one is likely to follow.
@@ -160,27 +158,12 @@ func (in *Ingester) commit(ctx context.Context, from int64, batch spool.Batch) e
 		return err
 	}
 	unreadable := len(batch.Records) - len(clicks)
-	slices.SortFunc(clicks, compareClicks)
 	stored, refused := len(clicks), 0
-	write := func(store func(tx *gorm.DB) error) error {
-		return in.DB.Write(ctx, func(tx *gorm.DB) error {
-			if err := advance(tx, batch.Segment, from, batch.End); err != nil {
-				return err
-			}
-			return store(tx)
-		})
-	}
-	err = write(func(tx *gorm.DB) error { return store(tx, clicks) })
-	if database.IsDuplicate(err) || database.IsRejected(err) {
-		in.Log.Warn("the database refused a batch of clicks; storing it in parts", "error", err)
-		err = write(func(tx *gorm.DB) error {
-			fresh, err := withoutStored(tx, clicks)
-			if err == nil {
-				refused, err = storeAcceptable(tx, fresh)
-			}
-			stored = len(fresh) - refused
-			return err
-		})
+	checkpoint := func(tx *gorm.DB) error { return advance(tx, batch.Segment, from, batch.End) }
+	if in.Broker == nil {
+		stored, refused, err = in.add(ctx, clicks, checkpoint)
+	} else if err = in.Broker.Publish(ctx, encodeEvents(clicks)); err == nil {
+		err = in.DB.Write(ctx, checkpoint)
 	}
 	if err != nil {
 		return err
@@ -205,24 +188,4 @@ func advance(tx *gorm.DB, segmentID, from, to int64) error {
 		return errMoved
 	}
 	return result.Error
-}
-
-// storeAcceptable halves clicks until it has found those that the database
-// refuses, so that one bad click cannot stall the rest.
-func storeAcceptable(tx *gorm.DB, clicks []Click) (refused int, err error) {
-	if err := tx.Exec("SAVEPOINT part").Error; err != nil {
-		return 0, err
-	}
-	if err := store(tx, clicks); !database.IsRejected(err) {
-		return 0, err
-	}
-	if err := tx.Exec("ROLLBACK TO SAVEPOINT part").Error; err != nil || len(clicks) == 1 {
-		return 1, err
-	}
-	first, err := storeAcceptable(tx, clicks[:len(clicks)/2])
-	if err != nil {
-		return 0, err
-	}
-	second, err := storeAcceptable(tx, clicks[len(clicks)/2:])
-	return first + second, err
 }

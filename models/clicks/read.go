@@ -49,23 +49,6 @@ func (s Scope) Parts() iter.Seq[Scope] {
 	}
 }
 
-// Raw starts a query on the scope's rows of access_log, from one instant up to another.
-func (s Scope) Raw(tx *gorm.DB, fromMs, untilMs int64) *gorm.DB {
-	query := tx.Model(&Click{}).Where("at_ms >= ? AND at_ms < ?", fromMs, untilMs)
-	if !s.Whole {
-		query = query.Where("link_id IN ?", database.Numbers(s.LinkIDs))
-	}
-	if !s.Whole && len(s.LinkIDs) <= database.BatchSize {
-		return query
-	}
-	// The index leads with the day, so each is named.
-	var days []int64
-	for day := fromMs / DayMillis; day*DayMillis < untilMs; day++ {
-		days = append(days, day)
-	}
-	return query.Where("day IN ? AND workspace_id = ?", database.Numbers(days), s.WorkspaceID)
-}
-
 // Rollup is a link's UTC day, or a workspace's, whose LinkID is 0.
 type Rollup struct {
 	WorkspaceID, LinkID, Day int64

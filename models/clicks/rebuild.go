@@ -1,7 +1,9 @@
 package clicks
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -27,13 +29,20 @@ func agrees(query *gorm.DB, recount func(listed Tally) (Rollup, error)) (bool, e
 	return damage == nil && stored.Clicks == truth.Clicks && stored.Bots == truth.Bots && maps.Equal(have, want), err
 }
 
-// mendDays checks each day in a snapshot, which holds up nobody, and has only
-// those that are wrong mended. It returns how many were.
-func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, check func(tx *gorm.DB, day int64) (bool, error), mend func(tx *gorm.DB, day int64) error) (mended int64, err error) {
-	var all []int64
+// errNoMending ends the mending of a day that needs none, or must have none.
+var errNoMending = errors.New("the day stays as it is")
+
+func distinctDays(query *gorm.DB) (days []int64, err error) {
+	err = query.Distinct("day").Pluck("day", &days).Error
+	return days, err
+}
+
+// mendDays checks the given days and those of sources, each in a snapshot, which
+// holds up nobody, and has only those that are wrong mended. It returns how many were.
+func mendDays(ctx context.Context, db *database.DB, all []int64, sources []*gorm.DB, check func(tx *gorm.DB, day int64) (bool, error), mend func(tx *gorm.DB, day int64) error) (mended int64, err error) {
 	for _, source := range sources {
-		var days []int64
-		if err := source.Distinct("day").Pluck("day", &days).Error; err != nil {
+		days, err := distinctDays(source)
+		if err != nil {
 			return 0, err
 		}
 		all = append(all, days...)
@@ -46,8 +55,10 @@ func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, check fu
 			return err
 		})
 		if err == nil && !right {
+			if err = db.Write(ctx, func(tx *gorm.DB) error { return mend(tx, day) }); errors.Is(err, errNoMending) {
+				continue
+			}
 			mended++
-			err = db.Write(ctx, func(tx *gorm.DB) error { return mend(tx, day) })
 		}
 		if err != nil {
 			return mended, err
@@ -56,23 +67,37 @@ func mendDays(ctx context.Context, db *database.DB, sources []*gorm.DB, check fu
 	return mended, nil
 }
 
-// RebuildLink makes a link's rollups equal its rows in access_log, and returns
-// how many days differed. It takes the lock that ingest takes, so clicks may
-// arrive meanwhile. intact, asked after each recount, refuses once the raw
-// clicks may have been erased. RebuildWorkspaces must follow.
-func RebuildLink(ctx context.Context, db *database.DB, workspaceID, linkID int64, intact func(tx *gorm.DB) error) (int64, error) {
+// RebuildLink makes a link's rollups equal its raw rows, and returns how many
+// days differed. It takes the lock that ingest takes, so clicks may arrive
+// meanwhile. Days in archive, unless that is nil, stay as they are. intact, asked
+// after each recount, refuses once the raw clicks may have been erased.
+// RebuildWorkspaces must follow.
+func RebuildLink(ctx context.Context, db *database.DB, raw Warehouse, archive Archive, workspaceID, linkID int64, intact func(tx *gorm.DB) error) (int64, error) {
 	in := func(tx *gorm.DB, table string) *gorm.DB { return tx.Table(table).Where("link_id = ?", linkID) }
 	check := func(tx *gorm.DB, day int64) (bool, error) {
-		return agrees(in(tx, "link_days").Where("day = ?", day), func(listed Tally) (Rollup, error) { return recountLinkDay(tx, linkID, day, listed) })
+		if archived, err := isArchived(tx, archive, day); archived || err != nil {
+			return true, err
+		}
+		return agrees(in(tx, "link_days").Where("day = ?", day), func(listed Tally) (Rollup, error) {
+			return recountLinkDay(tx, raw, workspaceID, linkID, day, listed)
+		})
 	}
 	mend := func(tx *gorm.DB, day int64) error {
 		if err := addTotals(tx, linkID, 0, 0); err != nil {
 			return err
 		}
-		truth, err := recountLinkDay(tx, linkID, day, nil)
-		if err == nil {
-			err = intact(tx)
+		// ClickHouse is outside the snapshot, so a click that came since can make a day look wrong.
+		if right, err := check(tx, day); right || err != nil {
+			return cmp.Or(err, errNoMending)
 		}
+		truth, err := recountLinkDay(tx, raw, workspaceID, linkID, day, nil)
+		if err != nil {
+			return err
+		}
+		if archived, err := isArchived(tx, archive, day); archived || err != nil {
+			return cmp.Or(err, errNoMending)
+		}
+		err = intact(tx)
 		for _, table := range []string{"link_days", "link_digests"} {
 			if err == nil {
 				err = in(tx, table).Where("day = ?", day).Delete(nil).Error
@@ -87,11 +112,23 @@ func RebuildLink(ctx context.Context, db *database.DB, workspaceID, linkID int64
 		// The digest must be made again while the raw clicks are still there.
 		return workspaceDay{workspaceID, day}.in(tx, "workspace_days").Update("undigested", true).Error
 	}
-	mended, err := mendDays(ctx, db, []*gorm.DB{in(db.Read(ctx), "access_log"), in(db.Read(ctx), "link_days")}, check, mend)
+	days, err := raw.daysToRecount(ctx, workspaceID, linkID)
+	if err != nil {
+		return 0, err
+	}
+	mended, err := mendDays(ctx, db, days, []*gorm.DB{in(db.Read(ctx), "link_days")}, check, mend)
 	if err != nil {
 		return mended, err
 	}
 	return mended, mendTotal(ctx, db, linkID)
+}
+
+func isArchived(tx *gorm.DB, archive Archive, day int64) (bool, error) {
+	if archive == nil {
+		return false, nil
+	}
+	days, err := archive.Days(tx, day, day)
+	return len(days) > 0, err
 }
 
 func mendTotal(ctx context.Context, db *database.DB, linkID int64) error {
@@ -149,5 +186,5 @@ func rebuildWorkspace(ctx context.Context, db *database.DB, id int64) (int64, er
 		return at.forgetDigest(tx)
 	}
 	in := func(table string) *gorm.DB { return db.Read(ctx).Table(table).Where("workspace_id = ?", id) }
-	return mendDays(ctx, db, []*gorm.DB{in("link_days"), in("workspace_days")}, check, mend)
+	return mendDays(ctx, db, nil, []*gorm.DB{in("link_days"), in("workspace_days")}, check, mend)
 }

@@ -51,16 +51,18 @@ func recountWith(limit int, listed Tally, read func(*recount) error) (Rollup, er
 	return Rollup{Clicks: r.clicks, Bots: r.bots, Tally: string(packed)}, err
 }
 
-func recountLinkDay(tx *gorm.DB, linkID, day int64, listed Tally) (Rollup, error) {
-	return recountWith(MaxValues, listed, func(r *recount) error {
-		return Sift(OfLink(linkID).Raw(tx, day*DayMillis, (day+1)*DayMillis), func(v Visit) {
-			if r.tally.addTime(v.AtMs, v.Visitor == 0, v.QR); v.Visitor != 0 {
-				r.clicks++
-			} else {
-				r.bots++
-			}
-		}, func(c *Click, count int64) { c.EachTrait(func(key Key) { r.add(key, count) }) })
-	})
+func (r *recount) addVisit(v visit) {
+	if r.tally.addTime(v.atMs, v.visitor == 0, v.scan); v.visitor != 0 {
+		r.clicks++
+	} else {
+		r.bots++
+	}
+}
+
+func (r *recount) addTraits(c *Click, count int64) { c.EachTrait(func(key Key) { r.add(key, count) }) }
+
+func recountLinkDay(tx *gorm.DB, raw Warehouse, workspaceID, linkID, day int64, listed Tally) (Rollup, error) {
+	return recountWith(MaxValues, listed, func(r *recount) error { return raw.recount(tx, workspaceID, linkID, day, r) })
 }
 
 func (at workspaceDay) sumLinks(tx *gorm.DB, listed Tally) (Rollup, error) {

@@ -12,14 +12,20 @@ import (
 	"shorthop/internal/database"
 )
 
-// maxKinds is how many different clicks Sift keeps apart. Past that, it reads each one's traits.
+// maxKinds is how many different clicks sift keeps apart. Past that, it reads each one's traits.
 const maxKinds = 30_000
 
-// Visit is when a click came, and from whom.
-type Visit struct {
-	LinkID, AtMs int64
-	Visitor      int64 // 0 for a bot
-	QR           bool
+// visit is when a click came, and from whom.
+type visit struct {
+	linkID, atMs int64
+	visitor      int64 // 0 for a bot
+	scan         bool
+}
+
+// textTraitColumns are textTraits' columns. After the first, they are in the order of their dimensions.
+var textTraitColumns = []string{
+	"bot", "country", "device", "os", "browser", "language", "referrer", "source",
+	"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content",
 }
 
 func (c *Click) textTraits() []*string {
@@ -27,6 +33,15 @@ func (c *Click) textTraits() []*string {
 		&c.Bot, &c.Country, &c.Device, &c.OS, &c.Browser, &c.Language, &c.Referrer, &c.Source,
 		&c.UTMSource, &c.UTMMedium, &c.UTMCampaign, &c.UTMTerm, &c.UTMContent,
 	}
+}
+
+// traitFields points to the variant, and then to the text traits.
+func (c *Click) traitFields() []any {
+	fields := []any{&c.Variant}
+	for _, trait := range c.textTraits() {
+		fields = append(fields, trait)
+	}
+	return fields
 }
 
 // kind is the same for clicks with the same traits, and odd for a QR scan.
@@ -42,24 +57,24 @@ func (c *Click) kind() int64 {
 	return kind
 }
 
-// Sift streams the rows that query finds. each gets every one. alike, unless
+// sift streams the rows that query finds. each gets every one. alike, unless
 // nil, then gets each distinct set of traits with how many clicks have it. Most
 // clicks are like others, and the database spends its time by the column, so
 // only one of each kind is read whole. It must run in a snapshot, or under the link's lock.
-func Sift(query *gorm.DB, each func(Visit), alike func(c *Click, count int64)) error {
+func sift(query *gorm.DB, each func(visit), alike func(c *Click, count int64)) error {
 	type example struct{ linkID, atMs, count int64 }
 	var (
-		v     Visit
+		v     visit
 		kind  int64
 		kinds = map[int64]*example{}
 	)
 	query = query.Session(&gorm.Session{})
-	err := database.Each(query.Select("link_id, at_ms, visitor, kind"), []any{&v.LinkID, &v.AtMs, &v.Visitor, &kind}, func() error {
-		v.QR = kind&1 == 1
+	err := database.Each(query.Select("link_id, at_ms, visitor, kind"), []any{&v.linkID, &v.atMs, &v.visitor, &kind}, func() error {
+		v.scan = kind&1 == 1
 		if each(v); kinds[kind] != nil {
 			kinds[kind].count++
 		} else if alike != nil && len(kinds) < maxKinds {
-			kinds[kind] = &example{v.LinkID, v.AtMs, 1}
+			kinds[kind] = &example{v.linkID, v.atMs, 1}
 		}
 		return nil
 	})
@@ -97,12 +112,8 @@ func eachTraits(query *gorm.DB, visit func(kind int64, c *Click)) error {
 		c    Click
 		kind int64
 	)
-	fields := []any{&kind, &c.Variant}
-	for _, trait := range c.textTraits() {
-		fields = append(fields, trait)
-	}
-	query = query.Select("kind, variant, bot, country, device, os, browser, language, referrer, source, utm_source, utm_medium, utm_campaign, utm_term, utm_content")
-	return database.Each(query, fields, func() error {
+	query = query.Select("kind, variant, " + strings.Join(textTraitColumns, ", "))
+	return database.Each(query, append([]any{&kind}, c.traitFields()...), func() error {
 		visit(kind, &c)
 		return nil
 	})

@@ -124,3 +124,8 @@ func insertClicks(tx *gorm.DB, insert database.Bulk, clicks []Click) error {
 	}
 	return nil
 }
+
+// EraseLinks takes a transaction per batch.
+func (w SQL) EraseLinks(ctx context.Context, linkIDs []int64) (int64, error) {
+	return w.DB.DeleteAll(ctx, "access_log", "link_id, at_ms, id", "link_id IN ?", database.Numbers(linkIDs))
+}

@@ -2,139 +2,143 @@ package clicks
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"log/slog"
 	"slices"
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/clock"
 	"shorthop/internal/database"
 )
 
-// linkDay is the clicks of one link on one UTC day.
-type linkDay struct {
-	link, day int64
-	clicks    []Click
-	stored    string // its tally so far
+// MySQL takes a whole segment at once. SQLite has one writer, which people
+// who edit links must get their turn at.
+const (
+	mysqlBatch  = 50_000
+	sqliteBatch = 5_000
+)
+
+// Store puts new clicks in the warehouse and in the rollups, each once.
+//
+// On SQL that is one transaction. ClickHouse takes part in none, so there the ids
+// are first noted as pending, then the rows are sent, and then one transaction
+// counts the ids that are still pending. Each step can be repeated.
+type Store struct {
+	DB        *database.DB
+	Clock     *clock.Clock
+	Warehouse Warehouse
+	Log       *slog.Logger
+	// Stored, unless nil, hears of the clicks that are really new, inside the transaction that counts them.
+	Stored func(tx *gorm.DB, fresh []Click) error
 }
 
-func compareClicks(a, b Click) int {
-	return cmp.Or(cmp.Compare(a.LinkID, b.LinkID), cmp.Compare(a.AtMs, b.AtMs), cmp.Compare(a.ID, b.ID))
+func (s *Store) batchSize() int {
+	if s.DB.Engine() == "SQLite" {
+		return sqliteBatch
+	}
+	return mysqlBatch
 }
 
-// store writes clicks, which are sorted by their key, and their rollups. In
-// that order they land on neighbouring pages, and servers take locks in the same order.
-func store(tx *gorm.DB, clicks []Click) error {
+// add stores the clicks that are new. checkpoint runs first in the transaction
+// that counts them. Without one, receipts tell which those are.
+func (s *Store) add(ctx context.Context, clicks []Click, checkpoint func(tx *gorm.DB) error) (stored, refused int, err error) {
+	clicks = sortedOnce(clicks)
+	house, external := s.Warehouse.(*ClickHouse)
+	if external {
+		if clicks, err = s.send(ctx, house, clicks); err != nil {
+			return 0, 0, err
+		}
+	}
+	write := func(store func(tx *gorm.DB, fresh []Click) error) error {
+		return s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+			fresh := clicks
+			if checkpoint != nil {
+				err = checkpoint(tx)
+			}
+			if err == nil && (external || checkpoint == nil) {
+				fresh, _, err = noteReceipts(tx, clicks, true, s.Clock.Now())
+			}
+			if stored = len(fresh); err != nil {
+				return err
+			}
+			return store(tx, fresh)
+		})
+	}
+	if external {
+		err = write(s.count)
+	} else if err = write(s.insertAndCount); database.IsDuplicate(err) || database.IsRejected(err) {
+		s.Log.Warn("the database refused a batch of clicks; storing it in parts", "error", err)
+		if clicks, err = withoutStored(s.DB.Read(ctx), clicks); err != nil {
+			return 0, 0, err
+		}
+		offered := len(clicks)
+		if clicks, err = s.acceptable(ctx, clicks); err == nil {
+			refused, err = offered-len(clicks), write(s.insertAndCount)
+		}
+	}
+	return stored, refused, err
+}
+
+// sortedOnce returns each click once, in the order of their key, in which they
+// land on neighbouring pages. It sorts the keys alone, as a click is large to move.
+func sortedOnce(clicks []Click) []Click {
+	type place struct {
+		Ref
+		at int
+	}
+	places := make([]place, len(clicks))
+	for i := range clicks {
+		places[i] = place{clicks[i].Ref(), i}
+	}
+	slices.SortFunc(places, func(a, b place) int {
+		if a.LinkID != b.LinkID {
+			return cmp.Compare(a.LinkID, b.LinkID)
+		}
+		return cmp.Or(cmp.Compare(a.AtMs, b.AtMs), cmp.Compare(a.ID, b.ID))
+	})
+	sorted := make([]Click, 0, len(clicks))
+	for i, p := range places {
+		if i == 0 || p.Ref != places[i-1].Ref {
+			sorted = append(sorted, clicks[p.at])
+		}
+	}
+	return sorted
+}
+
+// send gives ClickHouse the clicks that are not counted yet, and returns them.
+// It holds no transaction meanwhile, so a frozen ClickHouse locks nothing.
+func (s *Store) send(ctx context.Context, house *ClickHouse, clicks []Click) (fresh []Click, err error) {
+	// An outage must not note clicks as pending that it cannot send: their day would be read slowly for nothing.
+	if err := house.Client.Exec(ctx, "SELECT 1"); err != nil {
+		return nil, err
+	}
+	var again bool
+	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		fresh, again, err = noteReceipts(tx, clicks, false, s.Clock.Now())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return fresh, house.insert(ctx, fresh, again)
+}
+
+func (s *Store) insertAndCount(tx *gorm.DB, clicks []Click) error {
 	if err := insertClicks(tx, logInsert(), clicks); err != nil {
 		return err
 	}
-	workspaces := workspaceChanges{}
-	for days := range slices.Chunk(splitByLinkDay(clicks), database.BatchSize) {
-		if err := rollUp(tx, days, workspaces); err != nil {
+	return s.count(tx, clicks)
+}
+
+func (s *Store) count(tx *gorm.DB, clicks []Click) error {
+	if s.Stored != nil && len(clicks) > 0 {
+		if err := s.Stored(tx, clicks); err != nil {
 			return err
 		}
 	}
-	return workspaces.store(tx)
-}
-
-func splitByLinkDay(clicks []Click) []linkDay {
-	var days []linkDay
-	for start, end := 0, 0; start < len(clicks); start = end {
-		link, day := clicks[start].LinkID, clicks[start].Day()
-		for end < len(clicks) && clicks[end].LinkID == link && clicks[end].Day() == day {
-			end++
-		}
-		days = append(days, linkDay{link: link, day: day, clicks: clicks[start:end]})
-	}
-	return days
-}
-
-func (d *linkDay) counts() (people, bots int64) {
-	for i := range d.clicks {
-		if d.clicks[i].Bot != "" {
-			bots++
-		}
-	}
-	return int64(len(d.clicks)) - bots, bots
-}
-
-// addTotals adds rows of link, clicks and bots. A link's total is also the lock
-// on its days: one that has no row yet could not be locked itself.
-func addTotals(tx *gorm.DB, values ...any) error {
-	return database.Bulk{Table: "link_totals", Columns: []string{"link_id", "clicks", "bots"}, Key: []string{"link_id"}, Add: []string{"clicks", "bots"}}.Exec(tx, values)
-}
-
-func linkDaysUpsert() database.Bulk {
-	return database.Bulk{
-		Table: "link_days", Columns: []string{"link_id", "day", "workspace_id", "clicks", "bots", "tally"},
-		Key: []string{"link_id", "day"}, Add: []string{"clicks", "bots"}, Set: []string{"tally"},
-	}
-}
-
-func rollUp(tx *gorm.DB, days []linkDay, workspaces workspaceChanges) error {
-	values := make([]any, 0, 6*len(days))
-	for i := range days {
-		people, bots := days[i].counts()
-		values = append(values, days[i].link, people, bots)
-	}
-	if err := addTotals(tx, values...); err != nil {
-		return err
-	}
-	if err := readTallies(tx, days); err != nil {
-		return err
-	}
-	values = values[:0]
-	tally := Tally{}
-	for i := range days {
-		day, workspaceID := &days[i], days[i].clicks[0].WorkspaceID
-		people, bots := day.counts()
-		merged, err := day.merge(tx, tally, workspaces.add(workspaceID, day.day, people, bots))
-		if err != nil {
-			return err
-		}
-		values = append(values, day.link, day.day, workspaceID, people, bots, merged)
-	}
-	return linkDaysUpsert().Exec(tx, values)
-}
-
-// merge returns the day's new tally, and adds the difference to workspace.
-// scratch saves making a map for each day.
-func (d *linkDay) merge(tx *gorm.DB, scratch, workspace Tally) ([]byte, error) {
-	clear(scratch)
-	for i := range d.clicks {
-		scratch.Add(&d.clicks[i])
-	}
-	merged, err := scratch.mergeInto(d.stored, MaxValues, workspace)
-	if !errors.Is(err, ErrDamaged) {
-		return merged, err
-	}
-	// A damaged rollup must not hold up every other click. The log already has the new ones.
-	recounted, err := recountLinkDay(tx, d.link, d.day, nil)
-	return []byte(recounted.Tally), err
-}
-
-func readTallies(tx *gorm.DB, days []linkDay) error {
-	byDay := map[int64]map[int64]*linkDay{}
-	for i := range days {
-		if byDay[days[i].day] == nil {
-			byDay[days[i].day] = map[int64]*linkDay{}
-		}
-		byDay[days[i].day][days[i].link] = &days[i]
-	}
-	for day, byLink := range byDay {
-		linkIDs := make([]int64, 0, len(byLink))
-		for link := range byLink {
-			linkIDs = append(linkIDs, link)
-		}
-		query := tx.Table("link_days").Where("day = ? AND link_id IN ?", day, database.Numbers(linkIDs))
-		err := eachRollup(query, "link_id", func(rollup Rollup) error {
-			byLink[rollup.LinkID].stored = rollup.Tally
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return addToRollups(tx, s.Warehouse, clicks)
 }
 
 // withoutStored drops the clicks that access_log already has. The checkpoint
@@ -144,7 +148,7 @@ func withoutStored(tx *gorm.DB, clicks []Click) ([]Click, error) {
 	for _, day := range splitByLinkDay(clicks) {
 		var ids []int64
 		first, last := day.clicks[0].AtMs, day.clicks[len(day.clicks)-1].AtMs
-		if err := OfLink(day.link).Raw(tx, first, last+1).Order("id").Pluck("id", &ids).Error; err != nil {
+		if err := (Selection{Scope: OfLink(day.link), FromMs: first, UntilMs: last + 1}).raw(tx).Order("id").Pluck("id", &ids).Error; err != nil {
 			return nil, err
 		}
 		for _, click := range day.clicks {
@@ -154,4 +158,27 @@ func withoutStored(tx *gorm.DB, clicks []Click) ([]Click, error) {
 		}
 	}
 	return fresh, nil
+}
+
+// errTrial rolls back a transaction that only asked whether clicks would be taken.
+var errTrial = errors.New("only a trial")
+
+// acceptable halves clicks until it has found those that the database refuses, so that one bad click
+// cannot stall the rest. Each part is tried in a transaction of its own, as shards have no savepoints.
+func (s *Store) acceptable(ctx context.Context, clicks []Click) ([]Click, error) {
+	err := s.DB.Write(ctx, func(tx *gorm.DB) error { return cmp.Or(s.insertAndCount(tx, clicks), errTrial) })
+	switch {
+	case errors.Is(err, errTrial):
+		return clicks, nil
+	case !database.IsRejected(err):
+		return nil, err
+	case len(clicks) <= 1:
+		return nil, nil
+	}
+	first, err := s.acceptable(ctx, clicks[:len(clicks)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := s.acceptable(ctx, clicks[len(clicks)/2:])
+	return slices.Concat(first, second), err
 }

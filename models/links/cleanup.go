@@ -31,10 +31,10 @@ func (s *Service) CleanUp(ctx context.Context) (Cleaned, error) {
 			return cleaned, err
 		}
 		// An expired link's visitors can be counted only while it has its raw clicks.
-		if _, err := clicks.StoreDigests(ctx, s.DB, s.Clock.Now()); err != nil {
+		if _, err := s.StoreDigests(ctx); err != nil {
 			return cleaned, err
 		}
-		erased, err := clicks.EraseRaw(ctx, s.DB, append(deleted, expired...))
+		erased, err := s.Warehouse.EraseLinks(ctx, append(deleted, expired...))
 		if cleaned.Clicks += erased; err != nil {
 			return cleaned, err
 		}

@@ -22,7 +22,7 @@ func (s *Service) RebuildRollups(ctx context.Context) (corrected int64, err erro
 			return corrected, err
 		}
 		for _, link := range batch {
-			days, err := clicks.RebuildLink(ctx, s.DB, link.WorkspaceID, link.ID, func(tx *gorm.DB) error {
+			days, err := clicks.RebuildLink(ctx, s.DB, s.Warehouse, s.Archive, link.WorkspaceID, link.ID, func(tx *gorm.DB) error {
 				var intact int64
 				if err := tx.Model(&Link{}).Where("id = ? AND purged = ?", link.ID, false).Count(&intact).Error; err != nil || intact > 0 {
 					return err
@@ -37,4 +37,9 @@ func (s *Service) RebuildRollups(ctx context.Context) (corrected int64, err erro
 			after = link.ID
 		}
 	}
+}
+
+// StoreDigests brings the digests up to date, and returns for how many days. It must run before raw clicks go.
+func (s *Service) StoreDigests(ctx context.Context) (int64, error) {
+	return clicks.StoreDigests(ctx, s.DB, s.Warehouse, s.Clock.Now())
 }

@@ -1,4 +1,9 @@
 package links
 
+import "shorthop/models/clicks"
+
 // ClickStores is where the links' raw clicks are.
-type ClickStores struct{}
+type ClickStores struct {
+	Warehouse clicks.Warehouse
+	Archive   clicks.Archive // or nil
+}

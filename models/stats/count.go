@@ -28,11 +28,12 @@ const (
 type window struct {
 	figures
 	report      *Report
+	warehouse   clicks.Warehouse
 	from, until int64
 	previous    bool // it lies in the period before, of which only the totals are wanted
 }
 
-func (r *Report) count(ctx context.Context, db *database.DB) error {
+func (r *Report) count(ctx context.Context, db *database.DB, warehouse clicks.Warehouse) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
 	var merging sync.Mutex
@@ -42,7 +43,7 @@ func (r *Report) count(ctx context.Context, db *database.DB) error {
 			period = r.Previous()
 		}
 		for from, until := period.bounds(); from < until && ctx.Err() == nil; {
-			w := &window{figures: newFigures(), report: r, from: from, until: r.windowEnd(from, until), previous: previous}
+			w := &window{figures: newFigures(), report: r, warehouse: warehouse, from: from, until: r.windowEnd(from, until), previous: previous}
 			from = w.until
 			group.Go(func() (err error) {
 				// The router's recovery does not reach this goroutine, and a bug here must not end the redirects.
@@ -117,7 +118,7 @@ func (w *window) count(tx *gorm.DB) error {
 	if w.previous {
 		eachLink = nil
 	}
-	w.Visitors, err = w.report.scope.Digested(tx, rollups, eachLink)
+	w.Visitors, err = w.report.scope.Digested(tx, w.warehouse, rollups, eachLink)
 	return err
 }
 
@@ -142,42 +143,34 @@ func (w *window) addTime(dimension clicks.Dimension, linkID, millis, count int64
 	}
 }
 
-// countRaw counts rows of access_log, in the totals and the timeline too when timed.
+// countRaw counts raw clicks, in the totals and the timeline too when timed.
 func (w *window) countRaw(tx *gorm.DB, timed bool) error {
 	if !timed && w.Clicks+w.Bots == 0 {
 		return nil
 	}
-	firstDay := w.from / clicks.DayMillis
-	visitors := make([]clicks.Visitors, (w.until-1)/clicks.DayMillis-firstDay+1)
-	for i := range visitors {
-		visitors[i] = clicks.NewVisitors()
-	}
 	var rows int64
-	each := func(c clicks.Visit) {
-		if rows++; c.Visitor == 0 {
+	counter := clicks.Counter{
+		Visitors: make([]clicks.Visitors, (w.until-1)/clicks.DayMillis-w.from/clicks.DayMillis+1),
+		Time: func(dimension clicks.Dimension, linkID, millis, count int64) {
+			if dimension != clicks.ScansAt {
+				rows += count
+			}
 			if timed {
-				w.addTime(clicks.BotsAt, c.LinkID, c.AtMs, 1)
+				w.addTime(dimension, linkID, millis, count)
 			}
-			return
-		}
-		visitors[c.AtMs/clicks.DayMillis-firstDay].Add(c.Visitor)
-		if w.addLink(c.LinkID, 1); timed {
-			if w.addTime(clicks.ClicksAt, c.LinkID, c.AtMs, 1); c.QR {
-				w.addTime(clicks.ScansAt, c.LinkID, c.AtMs, 1)
-			}
-		}
+		},
 	}
-	alike := func(c *clicks.Click, count int64) { c.EachTrait(func(key clicks.Key) { w.addTrait(key, count) }) }
-	if w.previous {
-		alike = nil
+	for i := range counter.Visitors {
+		counter.Visitors[i] = clicks.NewVisitors()
 	}
-	for part := range w.report.scope.Parts() {
-		if err := clicks.Sift(w.report.Query.Filters.narrow(part.Raw(tx, w.from, w.until)), each, alike); err != nil {
-			return err
-		}
+	if !w.previous {
+		counter.Link, counter.Trait, counter.TimeByLink = w.addLink, w.addTrait, w.report.compared != nil
+	}
+	if err := w.warehouse.Count(tx, w.report.raw(w.from, w.until), counter); err != nil {
+		return err
 	}
 	w.Incomplete = rows < w.Clicks+w.Bots
-	for _, day := range visitors {
+	for _, day := range counter.Visitors {
 		w.Visitors += day.Count()
 	}
 	return nil

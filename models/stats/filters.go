@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gorm.io/gorm"
-
 	"shorthop/internal/visitor"
 	"shorthop/models/clicks"
 	"shorthop/models/fault"
@@ -22,25 +20,24 @@ const None = clicks.None
 type Facet struct {
 	Name      string // the query parameter
 	Dimension clicks.Dimension
-	column    string
 }
 
 // Facets lists the filters.
 func Facets() []Facet {
 	return []Facet{
-		{"country", clicks.Country, "country"},
-		{"source", clicks.Source, "source"},
-		{"referrer", clicks.Referrer, "referrer"},
-		{"device", clicks.Device, "device"},
-		{"os", clicks.OS, "os"},
-		{"browser", clicks.Browser, "browser"},
-		{"language", clicks.Language, "language"},
-		{"utmSource", clicks.UTMSource, "utm_source"},
-		{"utmMedium", clicks.UTMMedium, "utm_medium"},
-		{"utmCampaign", clicks.UTMCampaign, "utm_campaign"},
-		{"utmTerm", clicks.UTMTerm, "utm_term"},
-		{"utmContent", clicks.UTMContent, "utm_content"},
-		{"variant", clicks.Variant, "variant"},
+		{"country", clicks.Country},
+		{"source", clicks.Source},
+		{"referrer", clicks.Referrer},
+		{"device", clicks.Device},
+		{"os", clicks.OS},
+		{"browser", clicks.Browser},
+		{"language", clicks.Language},
+		{"utmSource", clicks.UTMSource},
+		{"utmMedium", clicks.UTMMedium},
+		{"utmCampaign", clicks.UTMCampaign},
+		{"utmTerm", clicks.UTMTerm},
+		{"utmContent", clicks.UTMContent},
+		{"variant", clicks.Variant},
 	}
 }
 
@@ -99,16 +96,18 @@ func (f Facet) spell(value string) (string, error) {
 	return value, nil
 }
 
-func (f Filters) narrow(query *gorm.DB) *gorm.DB {
+func (f Filters) keys() (keys []clicks.Key) {
 	for _, facet := range Facets() {
-		switch value := f[facet.Name]; {
-		case value == None && facet.Dimension == clicks.Variant:
-			query = query.Where("variant = 0")
-		case value == None:
-			query = query.Where(facet.column + " = ''")
-		case value != "":
-			query = query.Where(facet.column+" = ?", value)
+		if value := f[facet.Name]; value == None {
+			keys = append(keys, clicks.Key{Dimension: facet.Dimension})
+		} else if value != "" {
+			keys = append(keys, clicks.Key{Dimension: facet.Dimension, Value: value})
 		}
 	}
-	return query
+	return keys
+}
+
+// raw is the selection's raw clicks from one instant up to another.
+func (s *Selection) raw(fromMs, untilMs int64) clicks.Selection {
+	return clicks.Selection{Scope: s.scope, FromMs: fromMs, UntilMs: untilMs, Filters: s.Query.Filters.keys()}
 }

@@ -29,6 +29,8 @@ type Log struct {
 	service  *Service
 	days     []int64 // that are left, in order
 	atMs, id int64   // of the last entry that was read
+	// withArchive is off for a report's latest clicks, which must not wait for the file store.
+	withArchive bool
 }
 
 func newLog(s *Service, asked *Selection, days []int64) *Log {
@@ -46,9 +48,10 @@ func (s *Service) Log(ctx context.Context, actor access.Actor, query Query, curs
 		from, until := asked.bounds()
 		byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), from/clicks.DayMillis, (until-1)/clicks.DayMillis)
 		if err == nil && len(asked.Query.Filters) > 0 {
-			err = checkSize(byDay)
+			err = s.checkSize(byDay)
 		}
 		log = newLog(s, asked, slices.Collect(maps.Keys(byDay)))
+		log.withArchive = true
 		return err
 	})
 	if err != nil {
@@ -69,9 +72,14 @@ func (l *Log) Cursor() string { return fmt.Sprint(l.atMs, ".", l.id) }
 func (l *Log) Next(ctx context.Context, limit int) (entries []Entry, err error) {
 	for len(entries) < limit && len(l.days) > 0 && err == nil {
 		err = l.service.inTurn(ctx, func(ctx context.Context) error {
-			more, err := l.read(ctx, limit-len(entries))
-			entries = append(entries, more...)
-			return err
+			return l.service.preferReplica(ctx, func(ctx context.Context) error {
+				attempt := *l // one that fails must not move the log on
+				more, err := attempt.read(ctx, limit-len(entries))
+				if err == nil {
+					*l, entries = attempt, append(entries, more...)
+				}
+				return err
+			})
 		})
 	}
 	return entries, err
@@ -85,11 +93,8 @@ func (l *Log) read(ctx context.Context, limit int) ([]Entry, error) {
 		day := l.days[len(l.days)-1]
 		var more []clicks.Click
 		if start, end := max(from, day*clicks.DayMillis), min(until, (day+1)*clicks.DayMillis, l.atMs+1); start < end {
-			query := l.scope.Raw(l.service.db.Read(ctx), start, end).Where("(at_ms < ? OR id < ?)", l.atMs, l.id)
-			if len(l.scope.LinkIDs) > 1 {
-				query = query.Where("day = ? AND workspace_id = ?", day, l.scope.WorkspaceID)
-			}
-			if err := l.Query.Filters.narrow(query).Order("at_ms DESC, id DESC").Limit(limit - len(found)).Find(&more).Error; err != nil {
+			var err error
+			if more, err = l.newest(ctx, l.raw(start, end), limit-len(found)); err != nil {
 				return nil, err
 			}
 		}
@@ -103,4 +108,19 @@ func (l *Log) read(ctx context.Context, limit int) ([]Entry, error) {
 		entries[i], l.atMs, l.id = Entry{click, agents[click.AgentID]}, click.AtMs, click.ID
 	}
 	return entries, err
+}
+
+// newest reads part of one day. It asks the warehouse first: a row is in the archive before it leaves there.
+func (l *Log) newest(ctx context.Context, selected clicks.Selection, limit int) ([]clicks.Click, error) {
+	db, archive := l.service.db.Read(ctx), l.service.links.Archive
+	before, day := clicks.Ref{AtMs: l.atMs, ID: l.id}, selected.FromMs/clicks.DayMillis
+	found, err := l.service.links.Warehouse.Newest(db, selected, before, limit)
+	if err != nil || archive == nil || !l.withArchive {
+		return found, err
+	}
+	if days, err := archive.Days(db, day, day); err != nil || len(days) == 0 {
+		return found, err
+	}
+	archived, err := archive.Newest(ctx, selected, before, limit)
+	return clicks.MergeNewest(found, archived, limit), err
 }

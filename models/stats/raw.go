@@ -2,6 +2,7 @@ package stats
 
 import (
 	"context"
+	"time"
 
 	"shorthop/internal/database"
 	"shorthop/models/clicks"
@@ -9,12 +10,10 @@ import (
 	"shorthop/models/links"
 )
 
-// maxFiltered is how many raw rows a filter may have to search.
-const maxFiltered = 20_000_000
-
-func checkSize(rowsByDay map[int64]int64) error {
-	if sum(rowsByDay) > maxFiltered {
-		return fault.At("from", "range_too_large", "Filters can search at most %d million clicks, and a report also searches the previous period. Choose a shorter range.", maxFiltered/1_000_000)
+// checkSize refuses a filter that would search more raw rows than the warehouse can.
+func (s *Service) checkSize(rowsByDay map[int64]int64) error {
+	if limit := s.links.Warehouse.CountLimit(); sum(rowsByDay) > limit {
+		return fault.At("from", "range_too_large", "Filters can search at most %d million clicks, and a report also searches the previous period. Choose a shorter range.", limit/1_000_000)
 	}
 	return nil
 }
@@ -29,7 +28,7 @@ func (s *Service) checkRaw(ctx context.Context, asked *Selection) (erased bool, 
 	if err != nil {
 		return false, err
 	}
-	if err := checkSize(byDay); err != nil {
+	if err := s.checkSize(byDay); err != nil {
 		return false, err
 	}
 	for part := range asked.scope.Parts() {
@@ -44,4 +43,27 @@ func (s *Service) checkRaw(ctx context.Context, asked *Selection) (erased bool, 
 		}
 	}
 	return false, nil
+}
+
+// noteArchived lists the archived days that leave a report incomplete: under a
+// filter any with clicks, and else those that the time zone cuts.
+func (s *Service) noteArchived(ctx context.Context, r *Report) error {
+	filtered := len(r.Query.Filters) > 0
+	if s.links.Archive == nil || (!filtered && !r.Incomplete) {
+		return nil
+	}
+	first, _ := r.Previous().bounds()
+	from, until := r.bounds()
+	days, err := s.links.Archive.Days(s.db.Read(ctx), first/clicks.DayMillis, (until-1)/clicks.DayMillis)
+	if err != nil || len(days) == 0 {
+		return err
+	}
+	rows, err := r.scope.RowsByDay(s.db.Read(ctx), days[0], days[len(days)-1])
+	for _, day := range days {
+		cuts := func(edge int64) bool { return edge/clicks.DayMillis == day && edge%clicks.DayMillis != 0 }
+		if rows[day] > 0 && (filtered || cuts(first) || cuts(from) || cuts(until)) {
+			r.Incomplete, r.Archived = true, append(r.Archived, time.UnixMilli(day*clicks.DayMillis).UTC())
+		}
+	}
+	return err
 }

@@ -44,7 +44,9 @@ type Report struct {
 	Before Totals // of the period of as many days before
 	Names  map[int64]links.Name
 	Latest []Entry
-	Pulse  string // changes with each new click; empty when the period is over
+	// Archived are the UTC days, in order, whose raw clicks the report needed and the archive holds.
+	Archived []time.Time
+	Pulse    string // changes with each new click; empty when the period is over
 
 	from     int64             // Unix milliseconds
 	quarters []int64           // clicks in each quarter of an hour since

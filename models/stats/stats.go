@@ -2,26 +2,32 @@
 //
 // The timeline and the totals come from the rollups' quarters of an hour, so
 // they are exact in any zone. Breakdowns and visitors come from whole UTC days,
-// and from access_log where the period cuts a day or a filter is set.
+// and from the raw clicks where the period cuts a day or a filter is set.
 package stats
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
-	"hash/maphash"
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"gorm.io/gorm"
 
+	"shorthop/internal/clickhouse"
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/clicks"
 	"shorthop/models/fault"
 	"shorthop/models/links"
+	"shorthop/models/settings"
 )
 
 const (
@@ -30,6 +36,7 @@ const (
 	atOnce       = 3
 	readTimeout  = 20 * time.Second
 	latestClicks = 12
+	pulseSetting = "pulse_secret"
 )
 
 // ErrUnchanged answers a query whose Seen is still current.
@@ -41,12 +48,13 @@ type Service struct {
 	clock *clock.Clock
 	links *links.Service
 	turns *semaphore.Weighted
-	seed  maphash.Seed
+
+	secret atomic.Pointer[string]
 }
 
 // New makes the service.
 func New(db *database.DB, clock *clock.Clock, links *links.Service) *Service {
-	return &Service{db: db, clock: clock, links: links, turns: semaphore.NewWeighted(atOnce), seed: maphash.MakeSeed()}
+	return &Service{db: db, clock: clock, links: links, turns: semaphore.NewWeighted(atOnce)}
 }
 
 // Report works out the figures that query asks for.
@@ -71,22 +79,17 @@ func (s *Service) count(ctx context.Context, actor access.Actor, query Query) (*
 	if err != nil {
 		return nil, err
 	}
-	pulse, err := s.pulse(ctx, asked)
+	secret, err := s.pulseSecret(ctx)
 	if err != nil {
 		return nil, err
-	} else if pulse != "" && pulse == query.Seen {
-		return nil, ErrUnchanged
 	}
-	if err := s.findStart(ctx, asked); err != nil {
-		return nil, err
-	}
-	r := newReport(asked, pulse)
-	if len(asked.Query.Filters) > 0 {
-		if r.Incomplete, err = s.checkRaw(ctx, asked); err != nil {
-			return nil, err
-		}
-	}
-	if err := r.count(ctx, s.db); err != nil {
+	// The links were found on the primary, so lag never shows a new one as missing.
+	var r *Report
+	err = s.preferReplica(ctx, func(ctx context.Context) (err error) {
+		r, err = s.figures(ctx, *asked, secret)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	r.rankLinks()
@@ -96,6 +99,43 @@ func (s *Service) count(ctx context.Context, actor access.Actor, query Query) (*
 	}
 	r.Names, err = s.links.Names(ctx, actor, named)
 	return r, err
+}
+
+// figures takes the pulse where it counts, or figures that lag would pass for current.
+func (s *Service) figures(ctx context.Context, asked Selection, secret string) (*Report, error) {
+	pulse, err := s.pulse(ctx, &asked, secret)
+	if err != nil {
+		return nil, err
+	} else if pulse != "" && pulse == asked.Query.Seen {
+		return nil, ErrUnchanged
+	}
+	if err := s.findStart(ctx, &asked); err != nil {
+		return nil, err
+	}
+	r := newReport(&asked, pulse)
+	if len(asked.Query.Filters) > 0 {
+		if r.Incomplete, err = s.checkRaw(ctx, &asked); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.count(ctx, s.db, s.links.Warehouse); err != nil {
+		return nil, err
+	}
+	return r, s.noteArchived(ctx, r)
+}
+
+// preferReplica may run read twice. It tells an outage of ClickHouse from one of the database.
+func (s *Service) preferReplica(ctx context.Context, read func(context.Context) error) error {
+	return s.db.PreferReplica(ctx, func(ctx context.Context) error {
+		err := read(ctx)
+		if errors.Is(err, clickhouse.ErrAway) && ctx.Err() == nil {
+			return &fault.Error{
+				Kind: fault.Unavailable, Code: "warehouse_unavailable", RetryAfter: 5 * time.Second,
+				Message: "Shorthop cannot reach its click warehouse, so it cannot show these figures. Links still work, and their clicks are kept. Try again in a moment.",
+			}
+		}
+		return err
+	})
 }
 
 // EraseWorkspace removes a deleted workspace's report links and its own rollups.
@@ -125,13 +165,32 @@ func (s *Service) inTurn(ctx context.Context, read func(context.Context) error) 
 
 // pulse changes when the scope gets a click, and is "" for a period that is
 // over. It is a hash, as it must not tell the reader of a filtered report more.
-func (s *Service) pulse(ctx context.Context, asked *Selection) (string, error) {
+func (s *Service) pulse(ctx context.Context, asked *Selection, secret string) (string, error) {
 	now := s.clock.Now().UnixMilli()
 	if _, until := asked.bounds(); until < now {
 		return "", nil
 	}
 	byDay, err := asked.scope.RowsByDay(s.db.Read(ctx), now/clicks.DayMillis-1, now/clicks.DayMillis+1)
-	return strconv.FormatUint(maphash.Comparable(s.seed, [2]int64{sum(byDay), asked.Last.Unix()}), 36), err
+	hash := sha256.Sum256(fmt.Appendln(nil, secret, sum(byDay), asked.Last.Unix()))
+	return hex.EncodeToString(hash[:8]), err
+}
+
+// pulseSecret is the same on every server, as a live page may ask any of them.
+func (s *Service) pulseSecret(ctx context.Context) (string, error) {
+	if known := s.secret.Load(); known != nil {
+		return *known, nil
+	}
+	secret, err := settings.Get(s.db.Read(ctx), pulseSetting)
+	if err == nil && secret == "" {
+		err = s.db.Write(ctx, func(tx *gorm.DB) (err error) {
+			secret, err = settings.Ensure(tx, pulseSetting, rand.Text())
+			return err
+		})
+	}
+	if err == nil {
+		s.secret.Store(&secret)
+	}
+	return secret, err
 }
 
 func sum(counts map[int64]int64) (total int64) {

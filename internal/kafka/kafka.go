@@ -1,0 +1,192 @@
+// Package kafka writes to one topic, and reads it as a member of a consumer group.
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"shorthop/internal/clock"
+)
+
+// The SASL mechanisms.
+const (
+	Plain    = "plain"
+	Scram256 = "scram-sha-256"
+	Scram512 = "scram-sha-512"
+)
+
+const (
+	probeEvery     = 2 * time.Second
+	probeTimeout   = 5 * time.Second
+	publishTimeout = 30 * time.Second
+	// A broker waits so long for so many bytes: larger batches share more rollup writes.
+	gatherFor   = 400 * time.Millisecond
+	gatherBytes = 1 << 20
+)
+
+// Settings say where the topic is. Without brokers, Kafka is off.
+type Settings struct {
+	Brokers        []string
+	Topic, Group   string
+	TLS            *tls.Config // or nil
+	SASL           string      // a mechanism, or ""
+	User, Password string
+}
+
+// connection is what a producer and a group have in common.
+type connection struct {
+	client *kgo.Client
+	topic  string
+	away   atomic.Bool
+}
+
+func (c *connection) open(s Settings, options ...kgo.Opt) (err error) {
+	options = append(options, kgo.SeedBrokers(s.Brokers...), kgo.ClientID("shorthop"), kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(time.Second))
+	if s.TLS != nil {
+		options = append(options, kgo.DialTLSConfig(s.TLS))
+	}
+	switch s.SASL {
+	case Plain:
+		options = append(options, kgo.SASL(plain.Auth{User: s.User, Pass: s.Password}.AsMechanism()))
+	case Scram256:
+		options = append(options, kgo.SASL(scram.Auth{User: s.User, Pass: s.Password}.AsSha256Mechanism()))
+	case Scram512:
+		options = append(options, kgo.SASL(scram.Auth{User: s.User, Pass: s.Password}.AsSha512Mechanism()))
+	}
+	c.topic = s.Topic
+	c.client, err = kgo.NewClient(options...)
+	return err
+}
+
+// Ping asks for the topic, which a broker may then create.
+func (c *connection) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &c.topic}}, true
+	// Asked of one broker at a time, the cause comes back at once, where the client would retry until the time is up.
+	var failure error
+	for _, broker := range append(c.client.DiscoveredBrokers(), c.client.SeedBrokers()...) {
+		response, err := request.RequestWith(ctx, broker)
+		if err != nil {
+			if failure == nil {
+				failure = fmt.Errorf("no broker answers (check --kafka-brokers, and the TLS and SASL flags): %w", err)
+			}
+			continue
+		}
+		for _, topic := range response.Topics {
+			if err := kerr.ErrorForCode(topic.ErrorCode); err != nil {
+				return fmt.Errorf("the topic %s is missing or closed to us: %w", c.topic, err)
+			}
+		}
+		return nil
+	}
+	return failure
+}
+
+// Up reports whether the last probe found the topic.
+func (c *connection) Up() bool { return !c.away.Load() }
+
+// Watch probes the brokers until ctx ends.
+func (c *connection) Watch(ctx context.Context, log *slog.Logger) {
+	for pause := time.Duration(0); clock.Sleep(ctx, pause); pause = probeEvery {
+		err := c.Ping(ctx)
+		if ctx.Err() != nil || c.away.Swap(err != nil) == (err != nil) {
+			continue
+		}
+		if err != nil {
+			log.Error("Kafka is away; links still redirect and their clicks wait", "error", err)
+		} else {
+			log.Info("Kafka is back")
+		}
+	}
+}
+
+// Close leaves the group, if any.
+func (c *connection) Close() error {
+	c.client.Close()
+	return nil
+}
+
+// Producer writes to the topic.
+type Producer struct{ connection }
+
+// NewProducer contacts nothing yet.
+func NewProducer(s Settings) (*Producer, error) {
+	p := &Producer{}
+	return p, p.open(s,
+		kgo.DefaultProduceTopic(s.Topic), kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerBatchCompression(kgo.ZstdCompression(), kgo.SnappyCompression()),
+		kgo.MaxBufferedRecords(100_000), kgo.AllowIdempotentProduceCancellation(),
+	)
+}
+
+// Publish succeeds once every in-sync replica has every value. After an error, the topic may have some.
+func (p *Producer) Publish(ctx context.Context, values [][]byte) error {
+	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+	defer cancel()
+	records := make([]*kgo.Record, len(values))
+	for i, value := range values {
+		records[i] = &kgo.Record{Value: value}
+	}
+	// The client notices the context only between attempts, which a frozen broker makes long.
+	answered := make(chan error, 1)
+	go func() { answered <- p.client.ProduceSync(ctx, records...).FirstErr() }()
+	var err error
+	select {
+	case err = <-answered:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("no acknowledgement from Kafka: %w", err)
+	}
+	return nil
+}
+
+// Message is one event of the topic.
+type Message = kgo.Record
+
+// Group reads this member's share of the topic. A new group starts at the oldest event.
+type Group struct {
+	connection
+	log *slog.Logger
+}
+
+// Join starts to join the group, in the background.
+func Join(s Settings, log *slog.Logger) (*Group, error) {
+	g := &Group{log: log}
+	return g, g.open(s,
+		kgo.ConsumerGroup(s.Group), kgo.ConsumeTopics(s.Topic), kgo.DisableAutoCommit(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.FetchMaxWait(gatherFor), kgo.FetchMinBytes(gatherBytes), kgo.FetchMaxBytes(4*gatherBytes),
+	)
+}
+
+// Poll waits for up to limit messages. It may return none.
+func (g *Group) Poll(ctx context.Context, limit int) []*Message {
+	fetches := g.client.PollRecords(ctx, limit)
+	if err := fetches.Err(); err != nil && ctx.Err() == nil {
+		if g.Up() || errors.As(err, new(*kerr.Error)) { // Watch has told of an outage
+			g.log.Error("cannot read from Kafka", "error", err)
+		}
+		if fetches.NumRecords() == 0 {
+			clock.Sleep(ctx, time.Second)
+		}
+	}
+	return fetches.Records()
+}
+
+// Commit tells the group that messages, and those before them, need not be read again.
+func (g *Group) Commit(ctx context.Context, messages []*Message) error {
+	return g.client.CommitRecords(ctx, messages...)
+}

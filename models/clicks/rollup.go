@@ -1,0 +1,136 @@
+package clicks
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+)
+
+// linkDay is the clicks of one link on one UTC day.
+type linkDay struct {
+	link, day int64
+	clicks    []Click
+	stored    string // its tally so far
+}
+
+func compareClicks(a, b Click) int {
+	return cmp.Or(cmp.Compare(a.LinkID, b.LinkID), cmp.Compare(a.AtMs, b.AtMs), cmp.Compare(a.ID, b.ID))
+}
+
+func sameClick(a, b Click) bool { return a.Ref() == b.Ref() }
+
+// addToRollups wants clicks sorted by their key, so that servers take locks in the same order.
+func addToRollups(tx *gorm.DB, raw Warehouse, clicks []Click) error {
+	workspaces := workspaceChanges{}
+	for days := range slices.Chunk(splitByLinkDay(clicks), database.BatchSize) {
+		if err := rollUp(tx, raw, days, workspaces); err != nil {
+			return err
+		}
+	}
+	return workspaces.store(tx)
+}
+
+func splitByLinkDay(clicks []Click) []linkDay {
+	var days []linkDay
+	for start, end := 0, 0; start < len(clicks); start = end {
+		link, day := clicks[start].LinkID, clicks[start].Day()
+		for end < len(clicks) && clicks[end].LinkID == link && clicks[end].Day() == day {
+			end++
+		}
+		days = append(days, linkDay{link: link, day: day, clicks: clicks[start:end]})
+	}
+	return days
+}
+
+func (d *linkDay) counts() (people, bots int64) {
+	for i := range d.clicks {
+		if d.clicks[i].Bot != "" {
+			bots++
+		}
+	}
+	return int64(len(d.clicks)) - bots, bots
+}
+
+// addTotals adds rows of link, clicks and bots. A link's total is also the lock
+// on its days: one that has no row yet could not be locked itself.
+func addTotals(tx *gorm.DB, values ...any) error {
+	return database.Bulk{Table: "link_totals", Columns: []string{"link_id", "clicks", "bots"}, Key: []string{"link_id"}, Add: []string{"clicks", "bots"}}.Exec(tx, values)
+}
+
+func linkDaysUpsert() database.Bulk {
+	return database.Bulk{
+		Table: "link_days", Columns: []string{"link_id", "day", "workspace_id", "clicks", "bots", "tally"},
+		Key: []string{"link_id", "day"}, Add: []string{"clicks", "bots"}, Set: []string{"tally"},
+	}
+}
+
+func rollUp(tx *gorm.DB, raw Warehouse, days []linkDay, workspaces workspaceChanges) error {
+	values := make([]any, 0, 6*len(days))
+	for i := range days {
+		people, bots := days[i].counts()
+		values = append(values, days[i].link, people, bots)
+	}
+	if err := addTotals(tx, values...); err != nil {
+		return err
+	}
+	if err := readTallies(tx, days); err != nil {
+		return err
+	}
+	values = values[:0]
+	tally := Tally{}
+	for i := range days {
+		day, workspaceID := &days[i], days[i].clicks[0].WorkspaceID
+		people, bots := day.counts()
+		merged, err := day.merge(tx, raw, tally, workspaces.add(workspaceID, day.day, people, bots))
+		if err != nil {
+			return err
+		}
+		values = append(values, day.link, day.day, workspaceID, people, bots, merged)
+	}
+	return linkDaysUpsert().Exec(tx, values)
+}
+
+// merge returns the day's new tally, and adds the difference to workspace.
+// scratch saves making a map for each day.
+func (d *linkDay) merge(tx *gorm.DB, raw Warehouse, scratch, workspace Tally) ([]byte, error) {
+	clear(scratch)
+	for i := range d.clicks {
+		scratch.Add(&d.clicks[i])
+	}
+	merged, err := scratch.mergeInto(d.stored, MaxValues, workspace)
+	if !errors.Is(err, ErrDamaged) {
+		return merged, err
+	}
+	// A damaged rollup must not hold up every other click. The log already has the new ones.
+	recounted, err := recountLinkDay(tx, raw, d.clicks[0].WorkspaceID, d.link, d.day, nil)
+	return []byte(recounted.Tally), err
+}
+
+func readTallies(tx *gorm.DB, days []linkDay) error {
+	byDay := map[int64]map[int64]*linkDay{}
+	for i := range days {
+		if byDay[days[i].day] == nil {
+			byDay[days[i].day] = map[int64]*linkDay{}
+		}
+		byDay[days[i].day][days[i].link] = &days[i]
+	}
+	for day, byLink := range byDay {
+		linkIDs := make([]int64, 0, len(byLink))
+		for link := range byLink {
+			linkIDs = append(linkIDs, link)
+		}
+		query := tx.Table("link_days").Where("day = ? AND link_id IN ?", day, database.Numbers(linkIDs))
+		err := eachRollup(query, "link_id", func(rollup Rollup) error {
+			byLink[rollup.LinkID].stored = rollup.Tally
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
