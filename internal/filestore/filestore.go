@@ -84,6 +84,20 @@ func New(location Location, scratch string) (*Store, error) {
 // String is the store's address, without credentials.
 func (s *Store) String() string { return s.location.String() }
 
+// ID tells stores apart. The default one keeps its id when the data folder moves.
+func (s *Store) ID() string {
+	if s.location.own {
+		return "default"
+	}
+	return s.String()
+}
+
+// IsMarked reports whether the store has been written to, and is there now.
+func (s *Store) IsMarked(ctx context.Context) bool {
+	found, _ := s.exists(ctx, markerName)
+	return found
+}
+
 // Check fails when the store is absent or dead. It writes nothing.
 func (s *Store) Check(ctx context.Context) error { return s.explain("check", "", s.ready(ctx, false)) }
 
@@ -116,8 +130,10 @@ func (s *Store) ready(ctx context.Context, writing bool) error {
 	case err == nil && found.Format > format:
 		err = fmt.Errorf("it has format %d and this binary knows %d, so upgrade Shorthop", found.Format, format)
 	}
-	if err == nil && writing && s.Remember != nil && !s.remembered.Load() {
-		err = s.Remember(ctx)
+	if err == nil && writing && !s.remembered.Load() {
+		if s.Remember != nil {
+			err = s.Remember(ctx)
+		}
 		s.remembered.Store(err == nil)
 	}
 	return err

@@ -28,9 +28,6 @@ func Default(dataDir string) Location {
 	return Location{path: filepath.Join(dataDir, "storage"), own: true}
 }
 
-// IsDefault reports whether the store is the one in the data folder.
-func (l Location) IsDefault() bool { return l.own }
-
 // Parse reads a file:// or s3:// URL. Its errors never repeat the address, which may hold a key.
 func Parse(address string) (Location, error) {
 	if filepath.IsAbs(address) {
