@@ -53,3 +53,24 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The hourly cleanup has not started for three hours."
+      - alert: ShorthopBackupLate
+        expr: >-
+          time() - max(short_url_backup_last_timestamp_seconds) > 2 * max(short_url_backup_interval_seconds) + 3600
+          and max(short_url_backup_interval_seconds) > 0
+        for: 1h
+        labels: { severity: critical }
+        annotations:
+          summary: "Two scheduled backups in a row are missing. The admin's status page has the cause."
+      - alert: ShorthopDamagedFiles
+        expr: max(short_url_verify_damaged_files) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} files of backups or archives are damaged or missing. The admin's status page names them."
+      - alert: ShorthopVerifyLate
+        expr: >-
+          time() - max(short_url_verify_last_timestamp_seconds) > 15 * 86400
+          and max(short_url_backup_last_bytes + short_url_archive_bytes) > 0
+        for: 1d
+        labels: { severity: warning }
+        annotations:
+          summary: "The file store has not been verified for over two weeks."

@@ -2,35 +2,68 @@ package app
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"time"
 
-	"gorm.io/gorm"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"shorthop/internal/filestore"
-	"shorthop/models/settings"
+	"shorthop/internal/seal"
+	"shorthop/jobs"
+	"shorthop/models/access"
+	"shorthop/models/backup"
 )
 
-// storageParts is the file store and backups.
+// storageParts is the file store and its verifier.
 type storageParts struct {
-	Store *filestore.Store
+	Store    *filestore.Store
+	Scrubber *backup.Scrubber
+	Backups  *backup.Service
 }
 
 func (a *App) openStorage() (err error) {
-	location := a.Config.Storage.Location
-	if a.Store, err = filestore.New(location, a.Config.DataDir); err != nil {
+	cfg := a.Config.Storage
+	if a.Store, err = filestore.New(cfg.Location, a.Config.DataDir); err != nil {
 		return fmt.Errorf("open the file store (--storage-url): %w", err)
 	}
-	used := "storage.used.default"
-	if !location.IsDefault() {
-		used = fmt.Sprintf("storage.used.%.16x", sha256.Sum256([]byte(location.String())))
+	a.Scrubber = &backup.Scrubber{DB: a.DB, Store: a.Store, Clock: a.Clock}
+	a.Backups = &backup.Service{
+		DB: a.DB, Store: a.Store, Clock: a.Clock, Scrubber: a.Scrubber, DataDir: a.Config.DataDir, Secrets: []string{seal.File},
+		Recipients: cfg.Recipients, Identities: cfg.Identities, Every: cfg.BackupEvery, Keep: cfg.BackupKeep, PartBytes: backup.DefaultPartBytes,
 	}
-	a.Store.Known = func(ctx context.Context) (bool, error) {
-		value, err := settings.Get(a.DB.Read(ctx), used)
-		return value != "", err
-	}
-	a.Store.Remember = func(ctx context.Context) error {
-		return a.DB.Write(ctx, func(tx *gorm.DB) error { return settings.Set(tx, used, location.String()) })
-	}
+	a.Backups.WatchStore()
+	a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Backup(a.Backups), jobs.Verify(a.Scrubber, cfg.VerifyEvery))
+	a.collectors = append(a.collectors, storageCollector{a.Backups})
 	return nil
+}
+
+// storageCollector describes nothing, since describing would query the database before that is ready.
+type storageCollector struct{ backups *backup.Service }
+
+func (storageCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c storageCollector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := c.backups.DB.Guard(context.Background(), time.Second)
+	defer cancel()
+	status, err := c.backups.Status(ctx, access.Operator())
+	if err != nil {
+		return
+	}
+	var backupAt, backupBytes, verifyAt, damaged int64
+	if status.Backup != nil {
+		backupAt, backupBytes = status.Backup.Taken.Unix(), status.Backup.Bytes
+	}
+	if status.Scrub != nil {
+		verifyAt, damaged = status.Scrub.Finished.Unix(), int64(status.Scrub.Damaged)
+	}
+	gauge := func(name string, value int64, help string) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("short_url_"+name, help, nil, nil), prometheus.GaugeValue, float64(value))
+	}
+	gauge("backup_last_timestamp_seconds", backupAt, "When the last backup was taken, or 0.")
+	gauge("backup_last_bytes", backupBytes, "Size of the last backup.")
+	gauge("backup_interval_seconds", int64(status.Every.Seconds()), "Time between scheduled backups, or 0.")
+	gauge("verify_last_timestamp_seconds", verifyAt, "When the file store was last read to its end, or 0.")
+	gauge("verify_damaged_files", damaged, "Files that were damaged or missing then.")
+	gauge("archive_bytes", status.ArchiveBytes, "Size of the archived clicks.")
+	gauge("archive_files", int64(status.ArchiveFiles), "Files of archived clicks.")
 }

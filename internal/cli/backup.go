@@ -1,4 +1,152 @@
 package cli
 
+import (
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"shorthop/internal/app"
+)
+
 // BackupCommands make and restore backups.
-type BackupCommands struct{}
+type BackupCommands struct {
+	Backup struct {
+		Create backupCommand       `cmd:"" default:"withargs" help:"Back up the database to the file store, and print the backup's name. This is the default."`
+		List   listBackupsCommand  `cmd:"" help:"List the backups in the file store."`
+		Check  checkBackupCommand  `cmd:"" help:"Read a backup as a restore would, with its key, and write nothing."`
+		Remove removeBackupCommand `cmd:"" help:"Delete a backup."`
+	} `cmd:"" help:"Make and manage backups."`
+	Restore restoreCommand `cmd:"" help:"Verify a backup, and load it into an empty database."`
+	Storage struct {
+		Init initStoreCommand `cmd:"" help:"Begin again with an empty file store, where one that was in use has gone."`
+	} `cmd:"" help:"Manage the file store."`
+}
+
+// withStore runs use without a word to the database, which may be lost or empty.
+func (in *invocation) withStore(use func(*app.App) error) error {
+	return in.open(func(a *app.App) error {
+		a.Store.Known = nil
+		return use(a)
+	})
+}
+
+type backupCommand struct{}
+
+func (backupCommand) Run(in *invocation) error {
+	return in.withApp(func(a *app.App) error {
+		meter := newMeter(in.Err)
+		made, err := a.Backups.Create(in.ctx, meter.show)
+		if meter.close(); err != nil {
+			return err
+		}
+		fmt.Fprintf(in.Err, "Backed up %s rows, %s, to %s.\n", humanize.Comma(made.Rows), humanize.IBytes(uint64(made.Size())), a.Store)
+		_, err = fmt.Fprintln(in.Out, made.Name)
+		return err
+	})
+}
+
+type listBackupsCommand struct{}
+
+func (listBackupsCommand) Run(in *invocation) error {
+	return in.withStore(func(a *app.App) error {
+		backups, err := a.Backups.List(in.ctx)
+		if err != nil {
+			return err
+		}
+		if len(backups) == 0 {
+			fmt.Fprintf(in.Err, "There are no backups in %s.\n", a.Store)
+			return nil
+		}
+		table := tabwriter.NewWriter(in.Out, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "NAME\tTAKEN (UTC)\tFROM\tROWS\tSIZE\tMADE\tENCRYPTED")
+		for _, b := range backups {
+			if b.Problem != nil {
+				fmt.Fprintf(table, "%s\t%s\tdamaged\t\t\t\t\n", b.Name, b.Taken.Format(time.DateTime))
+				continue
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", b.Name, b.Taken.Format(time.DateTime), b.Engine, humanize.Comma(b.Rows), humanize.IBytes(uint64(b.Size())),
+				map[bool]string{true: "on schedule", false: "by hand"}[b.Scheduled], map[bool]string{true: "yes", false: "no"}[b.Encrypted])
+		}
+		return table.Flush()
+	})
+}
+
+type checkBackupCommand struct {
+	Name string `arg:"" help:"The backup's name, or latest."`
+}
+
+func (c checkBackupCommand) Run(in *invocation) error {
+	return in.withStore(func(a *app.App) error {
+		found, err := a.Backups.Find(in.ctx, c.Name)
+		if err != nil {
+			return err
+		}
+		meter := newMeter(in.Err)
+		err = a.Backups.Check(in.ctx, found, meter.show)
+		if meter.close(); err == nil {
+			fmt.Fprintf(in.Out, "%s is whole, with %s rows.\n", found.Name, humanize.Comma(found.Rows))
+		}
+		return err
+	})
+}
+
+type removeBackupCommand struct {
+	Name string `arg:"" help:"The backup's name."`
+}
+
+func (c removeBackupCommand) Run(in *invocation) error {
+	return in.withApp(func(a *app.App) error {
+		err := a.Backups.Remove(in.ctx, c.Name)
+		if err == nil {
+			fmt.Fprintf(in.Out, "Removed %s.\n", c.Name)
+		}
+		return err
+	})
+}
+
+type restoreCommand struct {
+	Name string `arg:"" help:"The backup's name, or latest."`
+}
+
+func (c restoreCommand) Run(in *invocation) error {
+	return in.withStore(func(a *app.App) error {
+		meter := newMeter(in.Err)
+		restored, err := a.Backups.Restore(in.ctx, c.Name, meter.show)
+		if meter.close(); err == nil {
+			fmt.Fprintf(in.Out, "Restored %s into %s: %s rows, as of %s UTC.\n", restored.Name, a.DB.Engine(), humanize.Comma(restored.Rows), restored.Taken.Format(time.DateTime))
+		}
+		return err
+	})
+}
+
+type initStoreCommand struct{}
+
+func (initStoreCommand) Run(in *invocation) error {
+	return in.withStore(func(a *app.App) error {
+		err := a.Store.Init(in.ctx)
+		if err == nil {
+			fmt.Fprintf(in.Out, "The file store %s is ready.\n", a.Store)
+		}
+		return err
+	})
+}
+
+// verifyStore rereads the archives and backups, and fails when a file is damaged or missing.
+func verifyStore(in *invocation, a *app.App) error {
+	meter := newMeter(in.Err)
+	report, err := a.Scrubber.Scrub(in.ctx, meter.show)
+	if meter.close(); err != nil {
+		return err
+	}
+	for _, problem := range report.Problems {
+		fmt.Fprintf(in.Out, "%s: %s\n", problem.File, problem.What)
+	}
+	fmt.Fprintln(in.Out, report.Summary())
+	if report.Damaged > 0 {
+		return fmt.Errorf("the file store %s has %s", a.Store, english.Plural(report.Damaged, "damaged or missing file", ""))
+	}
+	return nil
+}

@@ -1,23 +1,87 @@
 package config
 
-import "shorthop/internal/filestore"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"filippo.io/age"
+
+	"shorthop/internal/filestore"
+)
 
 // StorageFlags are the settings for the file store and backups.
 type StorageFlags struct {
-	StorageURL string `name:"storage-url" placeholder:"URL" help:"Where archives and backups go: file:///a/folder, or s3://key:secret@bucket/prefix?endpoint=URL. Default: storage/ in the data folder. Also read from the file named by SHORTHOP_STORAGE_URL_FILE."`
+	StorageURL       string `name:"storage-url" placeholder:"URL" help:"Where archives and backups go: file:///a/folder, or s3://key:secret@bucket/prefix?endpoint=URL. Default: storage/ in the data folder. Also read from the file named by SHORTHOP_STORAGE_URL_FILE."`
+	BackupEvery      string `default:"0" help:"Time between scheduled backups, such as 6h or 1d. 0 turns them off."`
+	BackupKeep       string `default:"14" help:"How many scheduled backups are kept."`
+	BackupRecipients string `placeholder:"LIST" help:"Comma-separated age public keys that backups are encrypted to. Also read from the file named by SHORTHOP_BACKUP_RECIPIENTS_FILE."`
+	BackupIdentity   string `placeholder:"KEY" help:"The age secret key that a restore decrypts with. Also read from the file named by SHORTHOP_BACKUP_IDENTITY_FILE."`
+	VerifyEvery      string `default:"7d" help:"Time between rereadings of the file store. 0 turns them off."`
 }
 
 // Storage is StorageFlags, checked.
 type Storage struct {
-	Location filestore.Location
+	Location    filestore.Location
+	BackupEvery time.Duration
+	BackupKeep  int
+	Recipients  []age.Recipient
+	Identities  []age.Identity
+	VerifyEvery time.Duration
 }
 
 func (c *checker) storage(f Flags) Storage {
-	storage := Storage{Location: filestore.Default(f.DataDir)}
+	storage := Storage{
+		Location:    filestore.Default(f.DataDir),
+		BackupEvery: c.interval("backup-every", f.BackupEvery),
+		BackupKeep:  c.number("backup-keep", f.BackupKeep, 1, 100_000),
+		VerifyEvery: c.interval("verify-every", f.VerifyEvery),
+	}
+	var err error
 	if address := c.secret("storage-url", f.StorageURL); address != "" {
-		var err error
 		storage.Location, err = filestore.Parse(address)
 		c.note("storage-url", err)
 	}
+	// age's own errors may quote the key.
+	if keys := c.secret("backup-recipients", f.BackupRecipients); keys != "" {
+		if storage.Recipients, err = age.ParseRecipients(keyPerLine(keys)); err != nil {
+			c.note("backup-recipients", errors.New("expected public keys that start with age1, as age-keygen prints them"))
+		} else if _, err := age.Encrypt(io.Discard, storage.Recipients...); err != nil {
+			c.note("backup-recipients", err)
+		}
+	}
+	if keys := c.secret("backup-identity", f.BackupIdentity); keys != "" {
+		if storage.Identities, err = age.ParseIdentities(keyPerLine(keys)); err != nil {
+			c.note("backup-identity", errors.New("expected a key that starts with AGE-SECRET-KEY-; a key's file is named in SHORTHOP_BACKUP_IDENTITY_FILE"))
+		}
+	}
 	return storage
+}
+
+// keyPerLine takes a list with commas, or one of age's files with their comments.
+func keyPerLine(list string) io.Reader {
+	var keys []string
+	for line := range strings.Lines(list) {
+		line, _, _ = strings.Cut(line, "#")
+		keys = append(keys, strings.Fields(strings.ReplaceAll(line, ",", " "))...)
+	}
+	return strings.NewReader(strings.Join(keys, "\n"))
+}
+
+// interval reads 0, a Go duration, or whole days.
+func (c *checker) interval(flag, value string) time.Duration {
+	value = strings.TrimSpace(value)
+	interval, err := time.ParseDuration(value)
+	if number, inDays := strings.CutSuffix(value, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		interval = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || (interval != 0 && interval < time.Second) {
+		c.note(flag, fmt.Errorf("%q is not 0 or a time such as 30m, 6h or 7d", value))
+	}
+	return interval
 }

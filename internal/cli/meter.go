@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+const meterLineEvery = 5 * time.Second
+
+// meter shows the stages of long work: as a bar on a terminal, and else as a line now and then.
+type meter struct {
+	out      io.Writer
+	terminal bool
+	stage    string
+	bar      *progressbar.ProgressBar
+	printed  time.Time
+	complete bool
+}
+
+func newMeter(out io.Writer) *meter {
+	file, isFile := out.(*os.File)
+	return &meter{out: out, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+}
+
+// show takes bytes of a total, or rows when total is 0.
+func (m *meter) show(stage string, done, total int64) {
+	if stage != m.stage {
+		m.close()
+		m.stage, m.printed, m.complete = stage, time.Time{}, false
+	}
+	if m.terminal {
+		if m.bar == nil {
+			m.bar = m.newBar(total)
+		}
+		_ = m.bar.Set64(done)
+		return
+	}
+	if m.complete || (done != total && time.Since(m.printed) < meterLineEvery) {
+		return
+	}
+	if m.printed, m.complete = time.Now(), done == total; total == 0 {
+		fmt.Fprintf(m.out, "%s: %s rows\n", stage, humanize.Comma(done))
+		return
+	}
+	fmt.Fprintf(m.out, "%s: %d%% of %s\n", stage, 100*done/total, humanize.IBytes(uint64(total)))
+}
+
+func (m *meter) newBar(total int64) *progressbar.ProgressBar {
+	options := []progressbar.Option{
+		progressbar.OptionSetWriter(m.out), progressbar.OptionSetDescription(m.stage), progressbar.OptionThrottle(100 * time.Millisecond), progressbar.OptionShowCount(),
+	}
+	if total == 0 {
+		return progressbar.NewOptions64(-1, append(options, progressbar.OptionSetSpinnerChangeInterval(0))...)
+	}
+	return progressbar.NewOptions64(total, append(options, progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionSetWidth(24))...)
+}
+
+func (m *meter) close() {
+	if m.bar != nil {
+		fmt.Fprintln(m.out)
+		m.bar = nil
+	}
+}

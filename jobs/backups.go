@@ -1,0 +1,62 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"shorthop/models/backup"
+)
+
+// Backup makes the scheduled backups.
+func Backup(service *backup.Service) Job {
+	return Job{
+		Name: "backup", Purpose: "Copies the database to the file store, and removes the oldest copies that it made.", Every: service.Every,
+		Run: func(ctx context.Context) (string, error) {
+			made, removed, err := service.CreateScheduled(ctx)
+			result := fmt.Sprintf("Made %s, %s.", made.Name, humanize.IBytes(uint64(made.Size())))
+			if removed > 0 {
+				result += " Removed " + english.Plural(removed, "old backup", "") + "."
+			}
+			return result, err
+		},
+	}
+}
+
+// Verify rereads the file store, and fails when a file is damaged or missing.
+func Verify(scrubber *backup.Scrubber, every time.Duration) Job {
+	const name = "verify"
+	return Job{
+		Name: name, Purpose: "Rereads every backup and archive, and names the files that are damaged or missing.", Every: every,
+		Needed: func(ctx context.Context) (bool, error) {
+			var state State
+			if err := scrubber.DB.Read(ctx).Where("name = ?", name).Limit(1).Find(&state).Error; err != nil {
+				return false, err
+			}
+			if state.Name == "" {
+				return scrubber.Store.Known(ctx)
+			}
+			if !state.Failed || state.StartedAt == nil || state.FinishedAt == nil {
+				return true, nil
+			}
+			// A store that was away is tried again soon. Damage is not worth reading everything again.
+			last, err := scrubber.Last(ctx)
+			return last == nil || last.Damaged == 0 || last.Finished.Before(*state.StartedAt) || scrubber.Clock.Now().Sub(last.Finished) >= every, err
+		},
+		Run: func(ctx context.Context) (string, error) {
+			report, err := scrubber.Scrub(ctx, backup.Quiet)
+			if err != nil || report.Damaged == 0 {
+				return report.Summary(), err
+			}
+			found := report.Summary()
+			for _, problem := range report.Problems {
+				found += fmt.Sprintf("\n%s: %s.", problem.File, problem.What)
+			}
+			return "", errors.New(found)
+		},
+	}
+}

@@ -1,0 +1,131 @@
+package backup
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/settings"
+)
+
+// What is known of the store is kept in the database, so that pages and metrics never wait for the store.
+const (
+	settingsPrefix = "storage."
+	backupSetting  = settingsPrefix + "last-backup"
+	scrubSetting   = settingsPrefix + "last-verify"
+)
+
+// LastBackup is the newest backup that this database has made, or came from.
+type LastBackup struct {
+	Name      string    `json:"name"`
+	Store     string    `json:"store"`
+	Taken     time.Time `json:"taken"`
+	Bytes     int64     `json:"bytes"`
+	Encrypted bool      `json:"encrypted"`
+}
+
+// Status is the state of the backups and the archive.
+type Status struct {
+	Store        string
+	Every        time.Duration
+	Keep         int
+	Backup       *LastBackup // nil before the first
+	Scrub        *Report     // nil before the first
+	ArchiveFiles int
+	ArchiveBytes int64
+	Now          time.Time
+}
+
+// Late reports whether a scheduled backup has been missed.
+func (s Status) Late() bool {
+	return s.Every > 0 && s.Backup != nil && s.Now.Sub(s.Backup.Taken) > 2*s.Every+time.Hour
+}
+
+// Status asks only the database.
+func (s *Service) Status(ctx context.Context, actor access.Actor) (status Status, err error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return status, err
+	}
+	status = Status{Store: s.Store.String(), Every: s.Every, Keep: s.Keep, Now: s.Clock.Now()}
+	if status.Backup, err = noted[LastBackup](ctx, s.DB, backupSetting); err != nil {
+		return status, err
+	}
+	if status.Scrub, err = s.Scrubber.Last(ctx); err != nil {
+		return status, err
+	}
+	files, err := s.Scrubber.archived(ctx)
+	for _, file := range files {
+		status.ArchiveFiles, status.ArchiveBytes = status.ArchiveFiles+1, status.ArchiveBytes+file.Size
+	}
+	return status, err
+}
+
+// Last returns the last scrub that finished, with its first problems, or nil.
+func (s *Scrubber) Last(ctx context.Context) (*Report, error) {
+	return noted[Report](ctx, s.DB, scrubSetting)
+}
+
+func (s *Service) noteBackup(ctx context.Context, made *Backup) error {
+	var last *LastBackup
+	if made != nil {
+		last = &LastBackup{Name: made.Name, Store: s.Store.String(), Taken: made.Taken, Bytes: made.Size(), Encrypted: made.Encrypted}
+	}
+	return note(ctx, s.DB, backupSetting, last)
+}
+
+// forgetBackup makes the one before it the last, when the last backup is about to go.
+func (s *Service) forgetBackup(ctx context.Context, name string) error {
+	if last, err := noted[LastBackup](ctx, s.DB, backupSetting); err != nil || last == nil || last.Name != name {
+		return err
+	}
+	all, err := s.List(ctx)
+	if err != nil {
+		return err
+	}
+	var newest *Backup
+	for _, other := range all {
+		if other.Name != name && other.Problem == nil {
+			newest = &other
+		}
+	}
+	return s.noteBackup(ctx, newest)
+}
+
+// WatchStore has the store remember in the database that it is in use, so that
+// an unmounted folder is not taken for a new one.
+func (s *Service) WatchStore() { s.Store.Known, s.Store.Remember = s.storeIsKnown, s.rememberStore }
+
+func (s *Service) usedSetting() string {
+	return fmt.Sprintf("%sused.%.16x", settingsPrefix, sha256.Sum256([]byte(s.Store.ID())))
+}
+
+func (s *Service) storeIsKnown(ctx context.Context) (bool, error) {
+	value, err := settings.Get(s.DB.Read(ctx), s.usedSetting())
+	return value != "", err
+}
+
+func (s *Service) rememberStore(ctx context.Context) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error { return settings.Set(tx, s.usedSetting(), s.Store.String()) })
+}
+
+func note(ctx context.Context, db *database.DB, name string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return db.Write(ctx, func(tx *gorm.DB) error { return settings.Set(tx, name, string(encoded)) })
+}
+
+func noted[T any](ctx context.Context, db *database.DB, name string) (value *T, err error) {
+	encoded, err := settings.Get(db.Read(ctx), name)
+	if err == nil && encoded != "" {
+		err = json.Unmarshal([]byte(encoded), &value)
+	}
+	return value, err
+}
