@@ -141,6 +141,9 @@ func (p Parts) exportClicks(ctx context.Context, actor access.Actor, in *exportI
 		return nil, err
 	}
 	log, err := p.Stats.Log(ctx, actor, in.query, "")
+	if err == nil {
+		err = log.CheckArchive(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,8 @@ type Stats struct {
 	Totals
 	Zone                string       `json:"tz"`
 	Incomplete          bool         `json:"incomplete" doc:"Raw clicks of long-expired links are gone, which a filter or a zone other than UTC needs."`
+	ArchivedThrough     *string      `json:"archivedThrough" doc:"The range's last archived UTC day. Such a range cannot be filtered, and its tz becomes UTC when an end cuts an archived day."`
+	PreviousArchived    bool         `json:"previousArchived" doc:"The range is filtered and the one before is archived, so previous has no counts."`
 	Previous            Totals       `json:"previous" doc:"The same number of days, just before."`
 	Interval            string       `json:"interval"`
 	Timeline            []Point      `json:"timeline" nullable:"false" doc:"Every step of the range, the empty ones too."`
@@ -140,6 +142,9 @@ func statsJSON(r *stats.Report) Stats {
 		} else {
 			body.Compared = append(body.Compared, Series{ui.ID(link.ID), link.ShortURL, timelineJSON(r.TimelineOf(link.ID))})
 		}
+	}
+	if body.PreviousArchived = r.Archived.NoPrevious; r.Archived.Any() {
+		body.ArchivedThrough = new(r.Archived.Through.Format(time.DateOnly))
 	}
 	return body
 }

@@ -106,6 +106,9 @@ func (p Parts) exportClicks(c *fiber.Ctx) error {
 		return err
 	}
 	log, err := p.Stats.Log(c.UserContext(), request.Actor(c), statsQuery(c), "")
+	if err == nil {
+		err = log.CheckArchive(c.UserContext())
+	}
 	if err != nil {
 		return err
 	}

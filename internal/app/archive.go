@@ -21,6 +21,7 @@ func (a *App) openArchive() error {
 			return err
 		},
 	})
+	a.Links.Archive = a.Archive
 	a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Archive(a.Archive))
 	return nil
 }

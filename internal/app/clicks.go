@@ -68,5 +68,5 @@ func (a *App) watchClickEngine(name string, e clickEngine) {
 }
 
 func (a *App) clickStore() *clicks.Store {
-	return &clicks.Store{DB: a.DB, Clock: a.Clock, Warehouse: a.Warehouse, Log: a.Log, Stored: a.clicksStored}
+	return &clicks.Store{DB: a.DB, Clock: a.Clock, Warehouse: a.Warehouse, Archive: a.Archive, Log: a.Log, Stored: a.clicksStored}
 }

@@ -15,6 +15,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -28,7 +30,7 @@ import (
 
 const (
 	// pageRows is how many clicks are in memory whole.
-	pageRows = 5_000
+	pageRows = 10_000
 	// A segment ends at so many rows, or at so much text, as it is held in memory.
 	segmentRows      = 250_000
 	segmentTextBytes = 48 << 20
@@ -97,22 +99,29 @@ func eachDay(days []int64, work func(day int64) error) error {
 	return errors.Join(harms...)
 }
 
-// liveLinks returns those of the links that still have raw clicks. The cleanup
-// job does not rewrite segments, so every reader leaves the others' clicks out.
-func liveLinks(tx *gorm.DB, entries []Entry) (map[int64]bool, error) {
-	live := map[int64]bool{}
-	var ids []int64
-	for i := range entries {
-		if _, seen := live[entries[i].LinkID]; !seen {
-			live[entries[i].LinkID], ids = false, append(ids, entries[i].LinkID)
-		}
+// splitByLink parts the clicks whose links still keep raw clicks from those of links that
+// have been cleaned up. That job does not rewrite segments, so every reader leaves those out.
+func splitByLink(tx *gorm.DB, all []clicks.Click) (live []clicks.Click, gone []clicks.Ref, err error) {
+	if len(all) == 0 {
+		return nil, nil, nil
 	}
-	if len(ids) == 0 {
-		return live, nil
+	keeps := map[int64]bool{}
+	for i := range all {
+		keeps[all[i].LinkID] = false
 	}
 	var id int64
-	return live, database.Each(tx.Table("links").Select("id").Where("id IN ? AND purged = ?", database.Numbers(ids), false), []any{&id}, func() error {
-		live[id] = true
+	query := tx.Table("links").Select("id").Where("id IN ? AND purged = ?", database.Numbers(slices.Collect(maps.Keys(keeps))), false)
+	err = database.Each(query, []any{&id}, func() error {
+		keeps[id] = true
 		return nil
 	})
+	live = make([]clicks.Click, 0, len(all))
+	for i := range all {
+		if keeps[all[i].LinkID] {
+			live = append(live, all[i])
+		} else {
+			gone = append(gone, all[i].Ref())
+		}
+	}
+	return live, gone, err
 }

@@ -31,28 +31,29 @@ func fails(t *testing.T, err, want error, texts ...string) {
 }
 
 func TestOldDaysMoveToSegmentsAndBack(t *testing.T) {
-	w := newWorld(t)
-	testkit.Equal(t, "with the setting at 0", w.job("archive"), "Clicks archived: 0. Segments written: 0. Clicks of deleted workspaces erased: 0.")
-	testkit.Equal(t, "the run", w.run(), archive.Moved{Clicks: int64(len(w.old)), Segments: 9})
-	w.holds("after the run", w.new, w.old)
-	files := w.files()
-	if !strings.HasPrefix(w.nameOf(files[0]), "clicks/2024/03/01/") {
-		t.Errorf("the first segment is %s", files[0])
-	}
-	_, agents := testkit.ArchivedClicks(t, w.store)
-	want, err := clicks.Agents(w.DB.Read(t.Context()), w.old)
-	testkit.Must(t, err)
-	testkit.Equal(t, "the user agents are written out", maps.Equal(agents, want), true)
+	eachWorld(t, func(t *testing.T, w *world) {
+		testkit.Equal(t, "with the setting at 0", w.job("archive"), "Clicks archived: 0. Segments written: 0. Clicks of deleted workspaces erased: 0.")
+		testkit.Equal(t, "the run", w.run(), archive.Moved{Clicks: int64(len(w.old)), Segments: 9})
+		w.holds("after the run", w.new, w.old)
+		files := w.files()
+		if !strings.HasPrefix(w.nameOf(files[0]), "clicks/2024/03/01/") {
+			t.Errorf("the first segment is %s", files[0])
+		}
+		_, agents := testkit.ArchivedClicks(t, w.store)
+		want, err := clicks.Agents(w.DB.Read(t.Context()), w.old)
+		testkit.Must(t, err)
+		testkit.Equal(t, "the user agents are written out", maps.Equal(agents, want), true)
 
-	for range 2 {
-		testkit.Must(t, w.restore(march(2), march(9)))
-		testkit.Equal(t, "a run while the days are held", w.run(), archive.Moved{})
-		w.holds("after the restore", without(w.all(), onDate(1)), w.old)
-	}
-	w.Clock.Advance(time.Hour)
-	testkit.Equal(t, "a run after the hold", w.run(), archive.Moved{Clicks: int64(len(without(w.old, onDate(1))))})
-	w.holds("after the hold", w.new, w.old)
-	testkit.Equal(t, "the same segments", slices.Equal(w.files(), files), true)
+		for range 2 {
+			testkit.Must(t, w.restore(march(2), march(9)))
+			testkit.Equal(t, "a run while the days are held", w.run(), archive.Moved{})
+			w.holds("after the restore", without(w.all(), onDate(1)), w.old)
+		}
+		w.Clock.Advance(time.Hour)
+		testkit.Equal(t, "a run after the hold", w.run(), archive.Moved{Clicks: int64(len(without(w.old, onDate(1))))})
+		w.holds("after the hold", w.new, w.old)
+		testkit.Equal(t, "the same segments", slices.Equal(w.files(), files), true)
+	})
 }
 
 // meddling is a warehouse in which something happens just before rows are removed or put back.
@@ -87,18 +88,19 @@ func (w *world) meddleOnce(do func() error) {
 }
 
 func TestAClickThatArrivesDuringARunIsKept(t *testing.T) {
-	w := newWorld(t)
-	late := testkit.SpoolClicks(t, w.App, w.links, march(1), day, 40)
-	var all []clicks.Click
-	w.meddleOnce(func() error {
-		err := testkit.StoreSpool(t, w.App, late)
-		all = w.raw()
-		return err
+	eachWorld(t, func(t *testing.T, w *world) {
+		late := testkit.SpoolClicks(t, w.App, w.links, march(1), day, 40)
+		var all []clicks.Click
+		w.meddleOnce(func() error {
+			err := testkit.StoreSpool(t, w.App, late)
+			all = w.raw()
+			return err
+		})
+		w.run()
+		w.run()
+		testkit.Equal(t, "clicks", len(all), len(w.all())+40)
+		w.holds("after two runs", w.new, without(all, onDate(4)))
 	})
-	w.run()
-	w.run()
-	testkit.Equal(t, "clicks", len(all), len(w.all())+40)
-	w.holds("after two runs", w.new, without(all, onDate(4)))
 }
 
 func TestAnAbsentStoreDeletesNothing(t *testing.T) {
@@ -213,35 +215,34 @@ func TestALinkThatIsCleanedUpDuringARestoreStaysGone(t *testing.T) {
 }
 
 func TestAnOlderDatabaseFitsANewerArchive(t *testing.T) {
-	w := newWorld(t)
-	w.archive.AfterDays = 402
-	w.run()
-	w.Exec("CREATE TABLE saved AS SELECT * FROM archive_segments")
-	w.archive.AfterDays = 400
-	w.run()
-	erased := w.users[1]
-	w.eraseWorkspace(erased)
-	w.run()
-	files := w.files()
+	eachWorld(t, func(t *testing.T, w *world) {
+		w.archive.AfterDays = 402
+		w.run()
+		w.Exec("CREATE TABLE saved AS SELECT * FROM archive_segments")
+		w.archive.AfterDays = 400
+		w.run()
+		erased := w.users[1]
+		w.eraseWorkspace(erased)
+		w.run()
+		files := w.files()
 
-	// The backup lists segments that have been replaced, and has rows that have been archived.
-	w.Exec("DELETE FROM archive_segments")
-	w.Exec("INSERT INTO archive_segments SELECT * FROM saved")
-	w.Exec("DELETE FROM archived_days WHERE day > ?", march(1).UnixMilli()/clicks.DayMillis)
-	kept := without(w.all(), of(erased))
-	testkit.Must(t, w.Warehouse.Restore(t.Context(), without(kept, onDate(1))))
-	found, err := w.archive.Newest(t.Context(), archive.Search{
-		Scope:  clicks.Scope{WorkspaceID: w.users[2].Actor.WorkspaceID, Whole: true},
-		FromMs: march(1).UnixMilli(), BeforeMs: march(2).UnixMilli(), Match: func(*clicks.Click) bool { return true }, Limit: 1000,
-	}, func() ([]archive.Entry, error) { return nil, nil })
-	testkit.Must(t, err)
-	testkit.Equal(t, "clicks found", len(found), len(without(kept, func(c clicks.Click) bool { return !onDate(1)(c) || !of(w.users[2])(c) })))
+		// The backup lists segments that have been replaced, and has rows that have been archived.
+		w.Exec("DELETE FROM archive_segments")
+		w.Exec("INSERT INTO archive_segments SELECT * FROM saved")
+		w.Exec("DELETE FROM archived_days WHERE day > ?", march(1).UnixMilli()/clicks.DayMillis)
+		kept := without(w.all(), of(erased))
+		testkit.Must(t, w.Warehouse.Restore(t.Context(), without(kept, onDate(1))))
+		w.Exec("DELETE FROM user_agents")
+		first := clicks.Selection{Scope: clicks.Scope{WorkspaceID: w.users[2].Actor.WorkspaceID, Whole: true}, FromMs: march(1).UnixMilli(), UntilMs: march(2).UnixMilli()}
+		found, err := w.archive.Newest(t.Context(), first, clicks.Ref{AtMs: first.UntilMs}, 1000)
+		testkit.Must(t, err)
+		testkit.Equal(t, "clicks found", len(found), len(without(kept, func(c clicks.Click) bool { return !onDate(1)(c) || !of(w.users[2])(c) })))
 
-	testkit.Equal(t, "segments written", w.run().Segments, 0)
-	w.holds("after a run", without(w.new, of(erased)), without(w.old, of(erased)))
-	w.Exec("DELETE FROM user_agents")
-	testkit.Must(t, w.restore(march(1), march(3)))
-	testkit.SameClicks(t, "the warehouse after a restore", w.raw(), kept)
-	testkit.Equal(t, "user agents are back", w.Count("user_agents WHERE agent LIKE 'Mozilla%'") > 0, true)
-	testkit.Equal(t, "the same segments", slices.Equal(w.files(), files), true)
+		testkit.Equal(t, "segments written", w.run().Segments, 0)
+		w.holds("after a run", without(w.new, of(erased)), without(w.old, of(erased)))
+		testkit.Must(t, w.restore(march(1), march(3)))
+		testkit.SameClicks(t, "the warehouse after a restore", w.raw(), kept)
+		testkit.Equal(t, "user agents are back", w.Count("user_agents WHERE agent LIKE 'Mozilla%'") > 0, true)
+		testkit.Equal(t, "the same segments", slices.Equal(w.files(), files), true)
+	})
 }

@@ -54,12 +54,6 @@ type row struct {
 	Bot         string `parquet:"bot,dict"`
 }
 
-// Entry is one raw click, or one bot's hit, with its user agent.
-type Entry struct {
-	clicks.Click
-	Agent string
-}
-
 func rowOf(c *clicks.Click, agent string) row {
 	return row{
 		Time: c.AtMs, ID: c.ID, WorkspaceID: c.WorkspaceID, LinkID: c.LinkID, Code: c.Code, Address: c.Address, Country: c.Country,
@@ -70,14 +64,14 @@ func rowOf(c *clicks.Click, agent string) row {
 	}
 }
 
-func (r *row) entry() Entry {
-	return Entry{Agent: r.UserAgent, Click: clicks.Click{
+func (r *row) click() clicks.Click {
+	return clicks.Click{
 		AtMs: r.Time, ID: r.ID, WorkspaceID: r.WorkspaceID, LinkID: r.LinkID, Code: r.Code, Address: r.Address, Country: r.Country,
 		AgentID: r.UserAgentID, Device: r.Device, OS: r.OS, Browser: r.Browser, Language: r.Language,
 		Referrer: r.Referrer, Source: r.Source,
 		UTMSource: r.UTMSource, UTMMedium: r.UTMMedium, UTMCampaign: r.UTMCampaign, UTMTerm: r.UTMTerm, UTMContent: r.UTMContent,
 		Variant: int64(r.Variant), QR: r.QR, Visitor: r.Visitor, Bot: r.Bot,
-	}}
+	}
 }
 
 func (r *row) texts() [15]*string {

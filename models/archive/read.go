@@ -59,75 +59,50 @@ func (s *Service) cached(ctx context.Context, name string) (*contents, error) {
 	}))
 }
 
-// Search asks for the newest clicks within one UTC day.
-type Search struct {
-	Scope  clicks.Scope // with its WorkspaceID
-	FromMs int64
-	// They come before this time, or at it with a lower id.
-	BeforeMs, BeforeID int64
-	Match              func(*clicks.Click) bool
-	Limit              int
-}
-
-// Newest answers a search, newest first. inWarehouse must answer it from there.
-func (s *Service) Newest(ctx context.Context, search Search, inWarehouse func() ([]Entry, error)) ([]Entry, error) {
-	day := search.FromMs / clicks.DayMillis
-	if s.recent(day) {
-		return inWarehouse()
+// Newest returns up to limit selected clicks of one day, by falling time and id, from below before's.
+func (s *Service) Newest(ctx context.Context, selected clicks.Selection, before clicks.Ref, limit int) (found []clicks.Click, err error) {
+	if before.AtMs >= selected.UntilMs {
+		before = clicks.Ref{AtMs: selected.UntilMs, ID: math.MinInt64}
 	}
-	// The day may be archived or restored meanwhile. A row reaches its segment
-	// before it leaves the warehouse, so reading in this order misses none.
-	archived, err := clicks.Archived(s.DB.Read(ctx), day)
-	if err != nil {
-		return nil, err
-	}
-	found, err := inWarehouse()
-	if err == nil && !archived {
-		archived, err = clicks.Archived(s.DB.Read(ctx), day)
-	}
-	if err != nil || !archived {
-		return found, err
-	}
-	workspaceID := search.Scope.WorkspaceID
+	workspaceID := selected.WorkspaceID
 	var segments []segment
-	err = s.DB.Read(ctx).Where("day = ? AND first_workspace_id <= ? AND last_workspace_id >= ?", day, workspaceID, workspaceID).
+	err = s.DB.Read(ctx).Where("day = ? AND first_workspace_id <= ? AND last_workspace_id >= ?", selected.FromMs/clicks.DayMillis, workspaceID, workspaceID).
 		Order("last_workspace_id DESC, last_at_ms DESC").Find(&segments).Error
 	if err != nil {
 		return nil, err
 	}
 	for _, seg := range segments {
-		if len(found) == search.Limit {
-			search.FromMs = found[len(found)-1].AtMs
+		if len(found) == limit {
+			selected.FromMs = found[limit-1].AtMs
 		}
-		if seg.endsBefore(workspaceID, search.FromMs) || seg.startsAfter(workspaceID, search.BeforeMs) {
+		if seg.endsBefore(workspaceID, selected.FromMs) || seg.startsAfter(workspaceID, before.AtMs) {
 			continue
 		}
-		more, err := s.search(ctx, seg.Name, search)
+		more, err := s.search(ctx, seg.Name, selected, before, limit)
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, more...)
-		slices.SortFunc(found, func(a, b Entry) int { return keyOf(&b.Click).compare(keyOf(&a.Click)) })
-		found = slices.CompactFunc(found, func(a, b Entry) bool { return a.Ref() == b.Ref() })
-		found = found[:min(len(found), search.Limit)]
+		found = clicks.MergeNewest(found, more, limit)
 	}
 	return found, nil
 }
 
 // search walks a segment's keys backwards, and decodes only the stretches that hold a link in scope.
-func (s *Service) search(ctx context.Context, name string, search Search) (found []Entry, err error) {
+func (s *Service) search(ctx context.Context, name string, selected clicks.Selection, before clicks.Ref, limit int) (found []clicks.Click, err error) {
 	c, err := s.cached(ctx, name)
 	if err != nil {
 		return nil, s.unreadable(err)
 	}
-	linkIDs := slices.Sorted(slices.Values(search.Scope.LinkIDs))
+	// Matches would go through a tag's many links for each click.
+	whole, linkIDs := selected.Whole, slices.Sorted(slices.Values(selected.LinkIDs))
+	selected.Whole = true
 	inScope := func(linkID int64) bool {
 		_, listed := slices.BinarySearch(linkIDs, linkID)
-		return listed || search.Scope.Whole
+		return listed || whole
 	}
-	start, _ := slices.BinarySearchFunc(c.keys, key{search.Scope.WorkspaceID, search.FromMs, math.MinInt64, math.MinInt64}, key.compare)
-	end, _ := slices.BinarySearchFunc(c.keys, key{search.Scope.WorkspaceID, search.BeforeMs, search.BeforeID, math.MinInt64}, key.compare)
-	for stretch := search.Limit; end > start && len(found) < search.Limit; {
+	start, _ := slices.BinarySearchFunc(c.keys, key{selected.WorkspaceID, selected.FromMs, math.MinInt64, math.MinInt64}, key.compare)
+	end, _ := slices.BinarySearchFunc(c.keys, key{selected.WorkspaceID, before.AtMs, before.ID, math.MinInt64}, key.compare)
+	for stretch := limit; end > start && len(found) < limit; {
 		if !inScope(c.keys[end-1].LinkID) {
 			end--
 			continue
@@ -136,18 +111,18 @@ func (s *Service) search(ctx context.Context, name string, search Search) (found
 		if err != nil {
 			return nil, fmt.Errorf("read the segment %s: %w", name, err)
 		}
-		var matching []Entry
+		var matching []clicks.Click
 		for i := range slices.Backward(rows) {
-			if entry := rows[i].entry(); inScope(entry.LinkID) && search.Match(&entry.Click) {
-				matching = append(matching, entry)
+			if click := rows[i].click(); inScope(click.LinkID) && selected.Matches(&click) {
+				matching = append(matching, click)
 			}
 		}
-		live, err := liveLinks(s.DB.Read(ctx), matching)
+		live, _, err := splitByLink(s.DB.Read(ctx), matching)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		found = append(found, slices.DeleteFunc(matching, func(e Entry) bool { return !live[e.LinkID] })...)
-		end, stretch = end-len(rows), min(4*stretch, 4*pageRows)
+		found = append(found, live...)
+		end, stretch = end-len(rows), min(4*stretch, 2*pageRows)
 	}
 	return found, nil
 }

@@ -3,8 +3,6 @@ package archive
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -67,52 +65,21 @@ func (s *Service) restoreDay(ctx context.Context, day int64, until time.Time, re
 }
 
 func (s *Service) restoreRows(ctx context.Context, day int64, rows []row, restored *Restored) error {
-	entries := make([]Entry, len(rows))
+	all := make([]clicks.Click, len(rows))
 	for i := range rows {
-		entries[i] = rows[i].entry()
+		all[i] = rows[i].click()
 	}
-	live, err := liveLinks(s.DB.Read(ctx), entries)
-	if err != nil {
+	live, gone, err := splitByLink(s.DB.Read(ctx), all)
+	if restored.Skipped += int64(len(gone)); err != nil || len(live) == 0 {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !live[e.LinkID] })
-	if restored.Skipped += int64(len(rows) - len(entries)); len(entries) == 0 {
-		return nil
-	}
-	all, agents := make([]clicks.Click, len(entries)), map[int64]string{}
-	for i := range entries {
-		all[i], agents[entries[i].AgentID] = entries[i].Click, entries[i].Agent
-	}
-	if err := s.restoreAgents(ctx, agents); err != nil {
-		return err
-	}
-	if err := s.Warehouse.Restore(ctx, all); err != nil {
+	if err := s.Warehouse.Restore(ctx, live); err != nil {
 		return err
 	}
 	// The cleanup job may have finished with a link just before its rows went in.
-	if live, err = liveLinks(s.DB.Read(ctx), entries); err != nil {
+	live, gone, err = splitByLink(s.DB.Read(ctx), live)
+	if restored.Clicks, restored.Skipped = restored.Clicks+int64(len(live)), restored.Skipped+int64(len(gone)); err != nil || len(gone) == 0 {
 		return err
 	}
-	var late []clicks.Ref
-	for i := range entries {
-		if !live[entries[i].LinkID] {
-			late = append(late, entries[i].Ref())
-		}
-	}
-	restored.Clicks, restored.Skipped = restored.Clicks+int64(len(entries)-len(late)), restored.Skipped+int64(len(late))
-	if len(late) == 0 {
-		return nil
-	}
-	return s.Warehouse.Remove(ctx, day, refs(late))
-}
-
-// restoreAgents is for a database that is older than the segment.
-func (s *Service) restoreAgents(ctx context.Context, agents map[int64]string) error {
-	var values []any
-	for _, id := range slices.Sorted(maps.Keys(agents)) { // the order in which ingest locks them
-		values = append(values, id, agents[id])
-	}
-	return s.DB.Write(ctx, func(tx *gorm.DB) error {
-		return database.Bulk{Table: "user_agents", Columns: []string{"id", "agent"}, Key: []string{"id"}}.Exec(tx, values)
-	})
+	return s.Warehouse.Remove(ctx, day, refs(gone))
 }

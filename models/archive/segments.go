@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -228,6 +229,9 @@ func (s *Service) adopt(ctx context.Context, known segment, names []string) erro
 		if err != nil {
 			return err
 		}
+		if err := c.each(func(rows []row) error { return s.learnAgents(ctx, rows) }); err != nil {
+			return err
+		}
 		seg := describe(file, c.keys)
 		seg.Lost = c.lost()
 		if err := s.record(ctx, seg); err != nil {
@@ -242,36 +246,17 @@ func (s *Service) adopt(ctx context.Context, known segment, names []string) erro
 	return nil
 }
 
-// finder tells which clicks a day's segments hold. It is asked in the order of
-// the keys, and keeps only the segments that it is passing through.
-type finder struct {
-	ahead []segment // by their first key
-	open  [][]key
-	load  func(context.Context, string) (*contents, error)
-}
-
-func newFinder(segments []segment, load func(context.Context, string) (*contents, error)) *finder {
-	slices.SortFunc(segments, func(a, b segment) int {
-		return key{WorkspaceID: a.FirstWorkspaceID, AtMs: a.FirstAtMs}.compare(key{WorkspaceID: b.FirstWorkspaceID, AtMs: b.FirstAtMs})
-	})
-	return &finder{ahead: segments, load: load}
-}
-
-func (f *finder) holds(ctx context.Context, k key) (bool, error) {
-	f.open = slices.DeleteFunc(f.open, func(keys []key) bool { return len(keys) == 0 || keys[len(keys)-1].compare(k) < 0 })
-	for len(f.ahead) > 0 && !f.ahead[0].startsAfter(k.WorkspaceID, k.AtMs) {
-		seg := f.ahead[0]
-		if f.ahead = f.ahead[1:]; seg.endsBefore(k.WorkspaceID, k.AtMs) {
-			continue
-		}
-		c, err := f.load(ctx, seg.Name)
-		if err != nil {
-			return false, err
-		}
-		f.open = append(f.open, c.keys)
+// learnAgents stores those that a database older than the segment may lack.
+func (s *Service) learnAgents(ctx context.Context, rows []row) error {
+	agents := map[int64]string{}
+	for i := range rows {
+		agents[rows[i].UserAgentID] = rows[i].UserAgent
 	}
-	return slices.ContainsFunc(f.open, func(keys []key) bool {
-		_, found := slices.BinarySearchFunc(keys, k, key.compare)
-		return found
-	}), nil
+	var values []any
+	for _, id := range slices.Sorted(maps.Keys(agents)) { // the order in which ingest locks them
+		values = append(values, id, agents[id])
+	}
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		return database.Bulk{Table: "user_agents", Columns: []string{"id", "agent"}, Key: []string{"id"}}.Exec(tx, values)
+	})
 }

@@ -35,10 +35,16 @@ type world struct {
 
 func march(date int) time.Time { return time.Date(2024, time.March, date, 0, 0, 0, 0, time.UTC) }
 
-func newWorld(t *testing.T) *world {
+// eachWorld runs test on each warehouse.
+func eachWorld(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	testkit.EachWarehouse(t, func(t *testing.T, flags ...string) { test(t, newWorld(t, flags...)) })
+}
+
+func newWorld(t *testing.T, flags ...string) *world {
 	t.Helper()
 	w := &world{t: t, store: t.TempDir()}
-	w.Site = testkit.New(t, "--storage-url", "file://"+w.store, "--archive-after-days", "0")
+	w.Site = testkit.New(t, append(flags, "--storage-url", "file://"+w.store, "--archive-after-days", "0")...)
 	w.Clock.Set(march(1))
 	for i := range 3 {
 		user := w.User()

@@ -69,13 +69,13 @@ func mendDays(ctx context.Context, db *database.DB, all []int64, sources []*gorm
 
 // RebuildLink makes a link's rollups equal its raw rows, and returns how many
 // days differed. It takes the lock that ingest takes, so clicks may arrive
-// meanwhile. Days in archive, unless that is nil, stay as they are. intact, asked
+// meanwhile. Archived days stay as they are. intact, asked
 // after each recount, refuses once the raw clicks may have been erased.
 // RebuildWorkspaces must follow.
-func RebuildLink(ctx context.Context, db *database.DB, raw Warehouse, archive Archive, workspaceID, linkID int64, intact func(tx *gorm.DB) error) (int64, error) {
+func RebuildLink(ctx context.Context, db *database.DB, raw Warehouse, workspaceID, linkID int64, intact func(tx *gorm.DB) error) (int64, error) {
 	in := func(tx *gorm.DB, table string) *gorm.DB { return tx.Table(table).Where("link_id = ?", linkID) }
 	check := func(tx *gorm.DB, day int64) (bool, error) {
-		if archived, err := isArchived(tx, archive, day); archived || err != nil {
+		if archived, err := Archived(tx, day); archived || err != nil {
 			return true, err
 		}
 		return agrees(in(tx, "link_days").Where("day = ?", day), func(listed Tally) (Rollup, error) {
@@ -94,7 +94,7 @@ func RebuildLink(ctx context.Context, db *database.DB, raw Warehouse, archive Ar
 		if err != nil {
 			return err
 		}
-		if archived, err := isArchived(tx, archive, day); archived || err != nil {
+		if archived, err := Archived(tx, day); archived || err != nil {
 			return cmp.Or(err, errNoMending)
 		}
 		err = intact(tx)
@@ -121,14 +121,6 @@ func RebuildLink(ctx context.Context, db *database.DB, raw Warehouse, archive Ar
 		return mended, err
 	}
 	return mended, mendTotal(ctx, db, linkID)
-}
-
-func isArchived(tx *gorm.DB, archive Archive, day int64) (bool, error) {
-	if archive == nil {
-		return false, nil
-	}
-	days, err := archive.Days(tx, day, day)
-	return len(days) > 0, err
 }
 
 func mendTotal(ctx context.Context, db *database.DB, linkID int64) error {
@@ -168,6 +160,10 @@ func RebuildWorkspaces(ctx context.Context, db *database.DB) (mended int64, err 
 
 func rebuildWorkspace(ctx context.Context, db *database.DB, id int64) (int64, error) {
 	check := func(tx *gorm.DB, day int64) (bool, error) {
+		// A link's archived day cannot be mended, so the workspace's must not be made to match it.
+		if archived, err := Archived(tx, day); archived || err != nil {
+			return true, err
+		}
 		at := workspaceDay{id, day}
 		return agrees(at.in(tx, "workspace_days"), func(listed Tally) (Rollup, error) { return at.sumLinks(tx, listed) })
 	}

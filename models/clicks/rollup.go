@@ -107,7 +107,14 @@ func (d *linkDay) merge(tx *gorm.DB, raw Warehouse, scratch, workspace Tally) ([
 	}
 	// A damaged rollup must not hold up every other click. The log already has the new ones.
 	recounted, err := recountLinkDay(tx, raw, d.clicks[0].WorkspaceID, d.link, d.day, nil)
-	return []byte(recounted.Tally), err
+	if err != nil {
+		return nil, err
+	}
+	// The recount of an archived day is short, and would pass for right. The damage shows until a restore and a rebuild.
+	if archived, err := Archived(tx, d.day); archived || err != nil {
+		return []byte(d.stored), err
+	}
+	return []byte(recounted.Tally), nil
 }
 
 func readTallies(tx *gorm.DB, days []linkDay) error {

@@ -29,6 +29,7 @@ type Store struct {
 	DB        *database.DB
 	Clock     *clock.Clock
 	Warehouse Warehouse
+	Archive   Archive
 	Log       *slog.Logger
 	// Stored, unless nil, hears of the clicks that are really new, inside the transaction that counts them.
 	Stored func(tx *gorm.DB, fresh []Click) error
@@ -44,7 +45,9 @@ func (s *Store) batchSize() int {
 // add stores the clicks that are new. checkpoint runs first in the transaction
 // that counts them. Without one, receipts tell which those are.
 func (s *Store) add(ctx context.Context, clicks []Click, checkpoint func(tx *gorm.DB) error) (stored, refused int, err error) {
-	clicks = sortedOnce(clicks)
+	if clicks, err = s.Archive.Unarchived(ctx, sortedOnce(clicks)); err != nil {
+		return 0, 0, err
+	}
 	house, external := s.Warehouse.(*ClickHouse)
 	if external {
 		if clicks, err = s.send(ctx, house, clicks); err != nil {

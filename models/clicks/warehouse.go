@@ -44,8 +44,10 @@ type Warehouse interface {
 
 // Archive holds the raw clicks that have left the warehouse for their age.
 type Archive interface {
-	// Days lists the days from first to last that have rows which only the archive holds.
-	Days(tx *gorm.DB, first, last int64) ([]int64, error)
+	// Check fails when any of the days, which are in order, is archived and cannot be reached.
+	Check(ctx context.Context, days []int64) error
+	// Unarchived drops the clicks that it holds, and keeps the order of the rest.
+	Unarchived(ctx context.Context, clicks []Click) ([]Click, error)
 	// Newest is Warehouse's.
 	Newest(ctx context.Context, selected Selection, before Ref, limit int) ([]Click, error)
 }

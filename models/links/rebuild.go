@@ -22,7 +22,7 @@ func (s *Service) RebuildRollups(ctx context.Context) (corrected int64, err erro
 			return corrected, err
 		}
 		for _, link := range batch {
-			days, err := clicks.RebuildLink(ctx, s.DB, s.Warehouse, s.Archive, link.WorkspaceID, link.ID, func(tx *gorm.DB) error {
+			days, err := clicks.RebuildLink(ctx, s.DB, s.Warehouse, link.WorkspaceID, link.ID, func(tx *gorm.DB) error {
 				var intact int64
 				if err := tx.Model(&Link{}).Where("id = ? AND purged = ?", link.ID, false).Count(&intact).Error; err != nil || intact > 0 {
 					return err

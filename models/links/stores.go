@@ -5,5 +5,5 @@ import "shorthop/models/clicks"
 // ClickStores is where the links' raw clicks are.
 type ClickStores struct {
 	Warehouse clicks.Warehouse
-	Archive   clicks.Archive // or nil
+	Archive   clicks.Archive
 }

@@ -39,7 +39,9 @@ func (r *Report) count(ctx context.Context, db *database.DB, warehouse clicks.Wa
 	var merging sync.Mutex
 	for _, previous := range []bool{false, true} {
 		period := r.Period
-		if previous {
+		if previous && r.Archived.NoPrevious {
+			break
+		} else if previous {
 			period = r.Previous()
 		}
 		for from, until := period.bounds(); from < until && ctx.Err() == nil; {
@@ -110,7 +112,8 @@ func (w *window) count(tx *gorm.DB) error {
 	if err != nil {
 		return err
 	}
-	if cut {
+	// The period before may start inside an archived day, and then takes that whole day's visitors.
+	if cut && !w.report.Archived.has(w.from) {
 		w.traits = newFigures().traits
 		return w.countRaw(tx, false)
 	}

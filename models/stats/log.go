@@ -110,17 +110,25 @@ func (l *Log) read(ctx context.Context, limit int) ([]Entry, error) {
 	return entries, err
 }
 
-// newest reads part of one day. It asks the warehouse first: a row is in the archive before it leaves there.
+// newest reads part of one day, which may be archived or restored meanwhile. It asks
+// the warehouse first: a row is in the archive before it leaves there, and stays when it comes back.
 func (l *Log) newest(ctx context.Context, selected clicks.Selection, limit int) ([]clicks.Click, error) {
-	db, archive := l.service.db.Read(ctx), l.service.links.Archive
+	db, stores := l.service.db.Read(ctx), l.service.links.ClickStores
 	before, day := clicks.Ref{AtMs: l.atMs, ID: l.id}, selected.FromMs/clicks.DayMillis
-	found, err := l.service.links.Warehouse.Newest(db, selected, before, limit)
-	if err != nil || archive == nil || !l.withArchive {
+	if !l.withArchive {
+		return stores.Warehouse.Newest(db, selected, before, limit)
+	}
+	archived, err := clicks.Archived(db, day)
+	if err != nil {
+		return nil, err
+	}
+	found, err := stores.Warehouse.Newest(db, selected, before, limit)
+	if err == nil && !archived {
+		archived, err = clicks.Archived(db, day)
+	}
+	if err != nil || !archived {
 		return found, err
 	}
-	if days, err := archive.Days(db, day, day); err != nil || len(days) == 0 {
-		return found, err
-	}
-	archived, err := archive.Newest(ctx, selected, before, limit)
-	return clicks.MergeNewest(found, archived, limit), err
+	older, err := stores.Archive.Newest(ctx, selected, before, limit)
+	return clicks.MergeNewest(found, older, limit), err
 }

@@ -2,7 +2,6 @@ package stats
 
 import (
 	"context"
-	"time"
 
 	"shorthop/internal/database"
 	"shorthop/models/clicks"
@@ -43,27 +42,4 @@ func (s *Service) checkRaw(ctx context.Context, asked *Selection) (erased bool, 
 		}
 	}
 	return false, nil
-}
-
-// noteArchived lists the archived days that leave a report incomplete: under a
-// filter any with clicks, and else those that the time zone cuts.
-func (s *Service) noteArchived(ctx context.Context, r *Report) error {
-	filtered := len(r.Query.Filters) > 0
-	if s.links.Archive == nil || (!filtered && !r.Incomplete) {
-		return nil
-	}
-	first, _ := r.Previous().bounds()
-	from, until := r.bounds()
-	days, err := s.links.Archive.Days(s.db.Read(ctx), first/clicks.DayMillis, (until-1)/clicks.DayMillis)
-	if err != nil || len(days) == 0 {
-		return err
-	}
-	rows, err := r.scope.RowsByDay(s.db.Read(ctx), days[0], days[len(days)-1])
-	for _, day := range days {
-		cuts := func(edge int64) bool { return edge/clicks.DayMillis == day && edge%clicks.DayMillis != 0 }
-		if rows[day] > 0 && (filtered || cuts(first) || cuts(from) || cuts(until)) {
-			r.Incomplete, r.Archived = true, append(r.Archived, time.UnixMilli(day*clicks.DayMillis).UTC())
-		}
-	}
-	return err
 }

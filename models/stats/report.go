@@ -41,11 +41,10 @@ type linkRow struct{ id, clicks int64 }
 type Report struct {
 	*Selection
 	figures
-	Before Totals // of the period of as many days before
-	Names  map[int64]links.Name
-	Latest []Entry
-	// Archived are the UTC days, in order, whose raw clicks the report needed and the archive holds.
-	Archived []time.Time
+	Before   Totals // of the period of as many days before
+	Names    map[int64]links.Name
+	Latest   []Entry
+	Archived Archived
 	Pulse    string // changes with each new click; empty when the period is over
 
 	from     int64             // Unix milliseconds

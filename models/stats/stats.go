@@ -112,8 +112,12 @@ func (s *Service) figures(ctx context.Context, asked Selection, secret string) (
 	if err := s.findStart(ctx, &asked); err != nil {
 		return nil, err
 	}
+	archived, err := s.fitArchive(ctx, &asked)
+	if err != nil {
+		return nil, err
+	}
 	r := newReport(&asked, pulse)
-	if len(asked.Query.Filters) > 0 {
+	if r.Archived = archived; len(asked.Query.Filters) > 0 {
 		if r.Incomplete, err = s.checkRaw(ctx, &asked); err != nil {
 			return nil, err
 		}
@@ -121,7 +125,7 @@ func (s *Service) figures(ctx context.Context, asked Selection, secret string) (
 	if err := r.count(ctx, s.db, s.links.Warehouse); err != nil {
 		return nil, err
 	}
-	return r, s.noteArchived(ctx, r)
+	return r, nil
 }
 
 // preferReplica may run read twice. It tells an outage of ClickHouse from one of the database.

@@ -112,6 +112,8 @@ func (b Board) filterTo(dimension clicks.Dimension, value string) string {
 		return ""
 	case value == clicks.Overflow:
 		return b.with("expand", cardID(dimension))
+	case b.Report.Archived.Any() && dimension != stats.ByLink:
+		return ""
 	case slices.Equal(b.Query.Values()[name], []string{value}):
 		return b.with(name)
 	}

@@ -67,8 +67,13 @@ func tablesOf(r *stats.Report, shared bool) []table {
 	if r.Incomplete {
 		summary.rows = append(summary.rows, []any{"Incomplete", incompleteNote(r), ""})
 	}
+	if text := archivedText(r.Archived); text != "" {
+		summary.rows = append(summary.rows, []any{"Archived", text, ""})
+	}
 	for _, figure := range headline(r) {
-		summary.rows = append(summary.rows, []any{figure.name, periodLabel(r.Period), figure.now}, []any{figure.name + ", previous period", periodLabel(r.Previous()), figure.before})
+		if summary.rows = append(summary.rows, []any{figure.name, periodLabel(r.Period), figure.now}); !r.Archived.NoPrevious {
+			summary.rows = append(summary.rows, []any{figure.name + ", previous period", periodLabel(r.Previous()), figure.before})
+		}
 	}
 
 	timeline := table{name: "By " + string(r.Grain), columns: []string{"From", "Links", "Clicks", "Share"}}

@@ -1,0 +1,191 @@
+package archive_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"shorthop/internal/filestore"
+	"shorthop/internal/testkit"
+	"shorthop/models/clicks"
+)
+
+// figures is the API's answer to each of several reports, but for what it says of the archive.
+func (w *world) figures() (all []string) {
+	w.t.Helper()
+	for _, query := range []string{
+		"", "tz=Asia/Kathmandu", "code=sale1", "code=sale1&tz=America/Los_Angeles", "code=sale1,blog1&from=2024-03-02&to=2024-03-04&interval=hour",
+		"tag=all&from=2024-03-03&to=2024-03-03", "from=2024-02-20&to=2024-03-10&tz=Europe/Berlin",
+	} {
+		var report map[string]any
+		testkit.Must(w.t, json.Unmarshal([]byte(w.users[1].API("GET", "/stats?"+query, nil).Is(200).Body), &report))
+		if report["totalClicks"] == 0.0 {
+			w.t.Fatalf("%s has no clicks", query)
+		}
+		delete(report, "archivedThrough")
+		all = append(all, fmt.Sprint(query, report))
+	}
+	return all
+}
+
+// exports is several raw exports, and then a list that is read in small pages.
+func (w *world) exports() (all []string) {
+	w.t.Helper()
+	for _, query := range []string{"", "code=blog1", "tag=all&country=US&variant=1", "utmSource=(none)", "from=2024-03-02&to=2024-03-02&tz=Asia/Kathmandu"} {
+		body := w.users[1].API("GET", "/clicks/export?"+query, nil).Is(200).Body
+		if strings.Count(body, "\n") < 5 {
+			w.t.Fatalf("%s exports only %q", query, body)
+		}
+		all = append(all, body)
+	}
+	for cursor := ""; cursor != "null"; {
+		page := w.users[1].API("GET", "/clicks?limit=37&cursor="+cursor, nil).Is(200)
+		all, cursor = append(all, page.Body), page.Get("nextCursor")
+	}
+	return all
+}
+
+func (w *world) same(what string, got, want []string) {
+	w.t.Helper()
+	testkit.Equal(w.t, "answers among the "+what, len(got), len(want))
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			at := 0
+			for at < min(len(got[i]), len(want[i])) && got[i][at] == want[i][at] {
+				at++
+			}
+			w.t.Errorf("answer %d of the %s differs at %d:\n got %.300s\nwant %.300s", i, what, at, got[i][max(0, at-80):], want[i][max(0, at-80):])
+		}
+	}
+}
+
+func TestFiguresAndExportsStayTheSame(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		figures, exports := w.figures(), w.exports()
+		unchanged := func(when string) {
+			t.Helper()
+			w.same("figures "+when, w.figures(), figures)
+			w.same("exports "+when, w.exports(), exports)
+		}
+		w.run()
+		unchanged("once archived")
+		testkit.Equal(t, "a rebuild", w.job("rebuild-rollups"), "Link days corrected: 0. Workspace days corrected: 0.")
+		w.Exec("DELETE FROM workspace_digests")
+		w.Exec("UPDATE workspace_days SET undigested = ?", true)
+		w.job("digests")
+		unchanged("after a rebuild and new digests")
+
+		testkit.Must(t, w.Warehouse.Restore(t.Context(), w.old[:len(w.old)/2]))
+		unchanged("half way through a restore")
+		testkit.Must(t, w.restore(march(1), march(3)))
+		testkit.Equal(t, "a rebuild of restored days", w.job("rebuild-rollups"), "Link days corrected: 0. Workspace days corrected: 0.")
+		unchanged("once restored")
+	})
+}
+
+func TestLateClicksAreAppendedAndReplaysAreNot(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		w.run()
+		before, files := w.figures(), w.files()
+		w.Exec("DELETE FROM click_receipts") // they are pruned long before a day is archived
+		replay := testkit.SpoolClicks(t, w.App, w.links, march(1), day, 60)
+		testkit.Must(t, testkit.StoreSpool(t, w.App, replay))
+		late := without(w.raw(), onDate(4))
+		testkit.Equal(t, "late clicks", len(late), 60)
+		figures, exports := w.figures(), w.exports()
+		testkit.Equal(t, "the figures count them", figures[0] != before[0], true)
+
+		testkit.Equal(t, "segments written", w.run().Segments, 1)
+		w.holds("after the second run", w.new, slices.Concat(w.old, late))
+		testkit.Equal(t, "new files", len(slices.DeleteFunc(w.files(), func(path string) bool { return slices.Contains(files, path) })), 1)
+
+		w.Exec("DELETE FROM click_receipts")
+		mount := w.unmount()
+		fails(t, testkit.StoreSpool(t, w.App, replay), filestore.ErrAbsent)
+		mount()
+		testkit.Must(t, testkit.StoreSpool(t, w.App, replay))
+		w.holds("after the replay", w.new, slices.Concat(w.old, late))
+		w.same("exports", w.exports(), exports)
+		w.same("figures after the replay", w.figures(), figures)
+
+		// What the digests say of visitors must be what the raw clicks say.
+		testkit.Must(t, w.restore(march(1), march(3)))
+		w.Exec("DELETE FROM link_digests")
+		w.Exec("DELETE FROM workspace_digests")
+		w.same("figures from the raw clicks", w.figures(), figures)
+		w.CheckRollups()
+	})
+}
+
+func TestAnArchivedRangeSaysWhatItCannotDo(t *testing.T) {
+	w := newWorld(t)
+	user := w.users[1].SignIn()
+	const filtered, cut = "/stats?country=US&from=2024-03-04&to=2024-03-04", "from=2024-03-02&to=2024-03-05"
+	inUS, inUTC := user.API("GET", filtered, nil).Has("previousArchived", "false").Get("totalClicks"), user.API("GET", "/stats?"+cut, nil).Has("archivedThrough", "null")
+	user.Get("/app/analytics?range=all").Shows("country=US").Hides("are archived")
+	w.run()
+	mount := w.unmount() // no report needs the store
+
+	user.API("GET", "/stats?country=US", nil).Problem(422, "archived_range", "country").Shows("Clicks up to 3 Mar 2024 are archived", "4 Mar 2024 or later")
+	user.API("GET", "/stats?country=US&tz=Asia/Tokyo&from=2024-03-04", nil).Problem(422, "archived_range", "country").Shows("5 Mar 2024 or later")
+	user.API("GET", filtered, nil).Has("totalClicks", inUS, "previousArchived", "true", "archivedThrough", "null", "previous.totalClicks", "0")
+	user.API("GET", "/stats?tz=Asia/Tokyo&"+cut, nil).Has("tz", "UTC", "archivedThrough", "2024-03-03", "incomplete", "false",
+		"totalClicks", inUTC.Get("totalClicks"), "uniqueVisitors", inUTC.Get("uniqueVisitors"), "clicksByCountry", inUTC.Get("clicksByCountry"))
+	user.API("GET", "/stats?tz=Asia/Tokyo&from=2024-03-05&to=2024-03-06", nil).Has("tz", "Asia/Tokyo", "incomplete", "false")
+	user.API("GET", "/stats/export", nil).Shows("cannot be filtered by country")
+	w.User().API("GET", "/stats?country=US&"+cut, nil).Is(200) // none of its clicks are archived
+
+	user.Get("/app/analytics?range=all").Shows("Clicks up to 3 Mar 2024 are archived", "Start on 4 Mar 2024 to filter", "from=2024-03-04").Hides("country=US")
+	user.Get("/app/analytics?tz=Asia/Tokyo&" + cut).Shows("this range is shown in UTC")
+	user.Get("/app/analytics?range=all&country=US").Is(422).Shows("cannot be filtered")
+	user.Get("/app/analytics?country=US&from=2024-03-04&to=2024-03-04").Shows("nothing to compare with").Hides("0 before")
+
+	user.API("GET", "/clicks/export", nil).Problem(503, "archive_unavailable", "")
+	user.API("GET", "/clicks?to=2024-03-01", nil).Problem(503, "archive_unavailable", "").Hides(w.store)
+	user.API("GET", "/clicks/export?from=2024-03-04", nil).Is(200)
+	mount()
+	for _, path := range w.files()[:3] {
+		w.spoil(path)
+	}
+	user.API("GET", "/clicks?to=2024-03-01", nil).Problem(503, "archive_unavailable", "")
+	testkit.Equal(t, "the log names the damage", w.Logged("SHA-256") != "", true)
+
+	testkit.Must(t, w.restore(march(2), march(3)))
+	user.API("GET", "/stats?country=US&tz=Asia/Tokyo&from=2024-03-03", nil).Has("tz", "Asia/Tokyo")
+}
+
+func TestADamagedRollupOfAnArchivedDayIsNotRecountedShort(t *testing.T) {
+	w := newWorld(t)
+	w.run()
+	user, link := w.users[1], w.links[2]
+	testkit.Must(t, testkit.StoreSpool(t, w.App, testkit.SpoolClicks(t, w.App, w.links[2:3], march(1), day, 5)))
+	w.Exec("UPDATE link_days SET tally = 'damaged' WHERE link_id = ? AND day = ?", link.ID, march(1).UnixMilli()/clicks.DayMillis)
+	testkit.Must(t, testkit.StoreSpool(t, w.App, testkit.SpoolClicks(t, w.App, w.links[2:3], march(1), day, 6)))
+	total := user.API("GET", "/stats", nil).Get("totalClicks")
+	w.job("rebuild-rollups")
+	user.API("GET", "/stats", nil).Has("totalClicks", total)
+	user.API("GET", "/stats?code="+link.Code, nil).Is(500)
+
+	testkit.Must(t, w.restore(march(1), march(3)))
+	w.job("rebuild-rollups")
+	testkit.Equal(t, "rows", w.CheckRollups(), len(w.all())+11)
+	user.API("GET", "/stats", nil).Has("totalClicks", total)
+}
+
+func TestCleanedUpLinksDoNotComeBack(t *testing.T) {
+	w := newWorld(t)
+	w.archive.AfterDays = 399
+	w.run()
+	deleted, expired := w.links[0], w.links[2]
+	w.users[0].API("DELETE", "/urls/"+deleted.Code, nil).Is(204)
+	w.users[1].API("PATCH", "/urls/"+expired.Code, testkit.JSON{"expiresInDays": 1}).Is(200)
+	w.users[0].API("GET", "/clicks/export", nil).Shows(deleted.Code) // it can still be restored
+	w.Clock.Advance(92 * day)
+	w.job("cleanup")
+	w.users[0].API("GET", "/clicks/export", nil).Shows("blog0").Hides(deleted.Code)
+	w.users[1].API("GET", "/clicks/export", nil).Shows("blog1").Hides(expired.Code)
+	testkit.Must(t, w.restore(march(1), march(4)))
+	testkit.SameClicks(t, "the warehouse", w.raw(), without(w.all(), func(c clicks.Click) bool { return c.LinkID == deleted.ID || c.LinkID == expired.ID }))
+}
