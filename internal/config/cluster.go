@@ -35,6 +35,9 @@ func (c *checker) cluster(f Flags) (cluster Cluster) {
 	seen := map[string]bool{}
 	for i, address := range cluster.ReplicaURLs {
 		replica, err := database.ParseMySQL(address)
+		if strings.Contains(address, ",mysql://") {
+			err = errors.New("put spaces between replicas, as a comma can be part of an address")
+		}
 		if err != nil {
 			c.note("replica-url", fmt.Errorf("replica %d: %w", i+1, err))
 			continue

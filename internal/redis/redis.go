@@ -12,6 +12,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"log/slog"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ import (
 const (
 	probeEvery   = 250 * time.Millisecond
 	probeTimeout = 3 * time.Second
+	probeKeys    = 256
 )
 
 // The library logs each failed dial to standard error, outside our log.
@@ -162,13 +164,17 @@ func (c *Client) Watch(ctx context.Context) {
 func (c *Client) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if cluster, isCluster := c.conn.(*goredis.ClusterClient); isCluster {
-		// This also learns of a failover.
-		if err := cluster.ForEachMaster(ctx, func(ctx context.Context, master *goredis.Client) error { return master.Ping(ctx).Err() }); err != nil {
-			return err
+	pipe, key := c.conn.Pipeline(), c.site.Load().prefix+"probe"
+	pipe.Set(ctx, key, "", time.Minute)
+	if cluster, isCluster := c.conn.(*goredis.ClusterClient); isCluster && !c.Up() {
+		cluster.ReloadState(ctx) // to learn of a failover
+		// Keys find the masters that hold slots. The library's list of masters keeps one that was replaced.
+		for i := range probeKeys {
+			pipe.Exists(ctx, key+strconv.Itoa(i))
 		}
 	}
-	return c.conn.Set(ctx, c.site.Load().prefix+"probe", "", time.Minute).Err()
+	_, err := pipe.Exec(ctx)
+	return err
 }
 
 func (c *Client) checkEviction(ctx context.Context) {

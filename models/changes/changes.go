@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
@@ -68,7 +69,12 @@ type Feed struct {
 	ReloadBlocks  func(context.Context) error
 	ReloadDomains func(context.Context) error
 
-	seen int64 // touched only by Start, and then by Run
+	// Journal is kept only where links also come from Redis or a replica.
+	Journal *Journal
+
+	seen    int64        // touched only by Start, and then by Run
+	recent  []change     // what Run's last poll applied
+	written atomic.Int64 // this server's latest change
 }
 
 // Write runs write in a transaction with the change rows that it notes. They
@@ -98,7 +104,7 @@ func (f *Feed) store(tx *gorm.DB, rows []change) error {
 	if err := tx.Exec("UPDATE change_counter SET last_id = last_id + ? WHERE id = 1", len(rows)).Error; err != nil {
 		return err
 	}
-	last, err := lastID(tx)
+	last, err := LastID(tx)
 	if err != nil {
 		return err
 	}
@@ -106,20 +112,26 @@ func (f *Feed) store(tx *gorm.DB, rows []change) error {
 	for i := range rows {
 		rows[i].ID, rows[i].CreatedAt = last-int64(len(rows)-1-i), now
 	}
+	f.written.Store(last) // in order, as tx holds the counter
 	return tx.CreateInBatches(rows, database.RowsPerInsert(tx)).Error
 }
 
-func lastID(tx *gorm.DB) (last int64, err error) {
+// LastID is that of the latest change in the database that tx reads.
+func LastID(tx *gorm.DB) (last int64, err error) {
 	err = tx.Raw("SELECT last_id FROM change_counter WHERE id = 1").Scan(&last).Error
 	return last, err
 }
 
 func (f *Feed) apply(ctx context.Context, rows []change) error {
+	// Before the evictions: a load that they do not cancel must find the old copy outdated.
+	if f.Journal != nil {
+		f.Journal.note(rows)
+	}
 	blocks, domains := false, false
 	for _, row := range rows {
 		switch row.Kind {
 		case codeKind:
-			f.Evict(codes.Key{DomainID: row.DomainID, Folded: row.Code})
+			f.Evict(row.key())
 		case domainsKind:
 			domains = true
 		default:
@@ -138,9 +150,14 @@ func (f *Feed) apply(ctx context.Context, rows []change) error {
 
 // Start drops what is cached, loads the blocks and domains, and follows from the present change.
 func (f *Feed) Start(ctx context.Context) error {
-	last, err := lastID(f.DB.Read(ctx))
+	last, err := LastID(f.DB.Read(ctx))
 	if err != nil {
 		return err
+	}
+	if f.Journal != nil {
+		if err := f.Journal.recall(f.DB.Read(ctx), last, last < f.seen); err != nil {
+			return err
+		}
 	}
 	f.EvictAll()
 	if err := errors.Join(f.ReloadBlocks(ctx), f.ReloadDomains(ctx)); err != nil {
@@ -160,26 +177,74 @@ func (f *Feed) Run(ctx context.Context, log *slog.Logger) {
 }
 
 func (f *Feed) poll(ctx context.Context) error {
+	if !f.DB.Up() {
+		return f.pollReplica(ctx)
+	}
 	ctx, cancel := f.DB.Guard(ctx, pollTimeout)
 	defer cancel()
-	for {
-		last, err := lastID(f.DB.Read(ctx))
-		if err != nil || last == f.seen {
-			return err
-		}
-		var rows []change
-		if err := f.DB.Read(ctx).Where("id > ?", f.seen).Order("id").Limit(database.BatchSize).Find(&rows).Error; err != nil {
-			return err
-		}
-		// Rows were pruned before we saw them, or the database was restored.
-		if len(rows) == 0 || rows[len(rows)-1].ID != f.seen+int64(len(rows)) {
-			return f.Start(ctx)
-		}
-		if err := f.apply(ctx, rows); err != nil {
-			return err
-		}
-		f.seen += int64(len(rows))
+	last, err := LastID(f.DB.Read(ctx))
+	if err != nil {
+		return err
 	}
+	f.settle()
+	for last != f.seen {
+		if unbroken, err := f.follow(ctx); err != nil {
+			return err
+		} else if !unbroken {
+			return f.Start(ctx) // rows were pruned before we saw them, or the database was restored
+		}
+		last = max(last, f.seen)
+	}
+	return nil
+}
+
+// settle evicts once more what the last poll did. On shards, a change row can
+// be seen a moment before its link, and a load in between finds the old one.
+func (f *Feed) settle() {
+	if f.Journal != nil {
+		f.Journal.settle()
+	}
+	for _, row := range f.recent {
+		if row.Kind == codeKind {
+			f.Evict(row.key())
+		}
+	}
+	f.recent = nil
+}
+
+// pollReplica finds the changes that the primary took just before it went
+// away, or still takes from servers that can reach it.
+func (f *Feed) pollReplica(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	err := f.DB.OnReplica(ctx, func(ctx context.Context) error {
+		// Blocks that were read from a replica that is behind this server would undo its own.
+		last, err := LastID(f.DB.Read(ctx))
+		if err == nil && last > f.seen && last >= f.written.Load() {
+			_, err = f.follow(ctx)
+		}
+		return err
+	})
+	if errors.Is(err, database.ErrNoReplica) {
+		return nil
+	}
+	return err
+}
+
+// follow applies the next batch of changes, and reports false when they are not there.
+func (f *Feed) follow(ctx context.Context) (unbroken bool, err error) {
+	var rows []change
+	if err := f.DB.Read(ctx).Where("id > ?", f.seen).Order("id").Limit(database.BatchSize).Find(&rows).Error; err != nil {
+		return false, err
+	}
+	if len(rows) == 0 || rows[len(rows)-1].ID != f.seen+int64(len(rows)) {
+		return false, nil
+	}
+	if err := f.apply(ctx, rows); err != nil {
+		return false, err
+	}
+	f.seen, f.recent = f.seen+int64(len(rows)), append(f.recent, rows...)
+	return true, nil
 }
 
 // Prune removes old change rows.

@@ -31,6 +31,13 @@ type Extras struct {
 	Size      int // in bytes, roughly
 }
 
+func newExtras(maxClicks int64, options []byte) (*Extras, error) {
+	extras := &Extras{MaxClicks: maxClicks, Size: 2 * len(options)}
+	err := json.Unmarshal(options, &extras.Options)
+	extras.Others = extras.Places()
+	return extras, err
+}
+
 // Group is the codes under one key, and the link that each leads to.
 type Group struct {
 	Codes   []Code
@@ -105,11 +112,9 @@ func (s *Service) targets(ctx context.Context, linkIDs []int64) (map[int64]Targe
 			return nil, err
 		}
 		if maxClicks > 0 || string(options) != "{}" {
-			target.Extras = &Extras{MaxClicks: maxClicks, Size: 2 * len(options)}
-			if err := json.Unmarshal(options, &target.Extras.Options); err != nil {
+			if target.Extras, err = newExtras(maxClicks, options); err != nil {
 				return nil, err
 			}
-			target.Extras.Others = target.Extras.Places()
 		}
 		if ended {
 			target.ExpiresAt = 0 // purged or used up, whatever this server's clock says

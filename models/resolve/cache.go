@@ -1,15 +1,17 @@
 package resolve
 
 import (
-	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/semaphore"
 
 	"shorthop/internal/database"
+	"shorthop/internal/redis"
+	"shorthop/models/changes"
 	"shorthop/models/codes"
 	"shorthop/models/fault"
 	"shorthop/models/links"
@@ -22,10 +24,9 @@ const (
 	// unknownFor must stay under the 2 s in which a new link reaches every server.
 	unknownFor = time.Second
 
-	maxLoaders  = 2
-	maxPerLoad  = 256
-	maxWaiting  = 4096
-	loadTimeout = 2 * time.Second
+	maxLoaders = 2
+	maxPerLoad = 256
+	maxWaiting = 4096
 )
 
 // Cache keeps links in memory, by lower-cased code.
@@ -34,6 +35,10 @@ const (
 // out, so it keeps redirecting however long the database is away. Unknown
 // codes are kept apart, so that a flood of them pushes out no link.
 type Cache struct {
+	// Journal must be set for Redis or a replica to be read, and both before the first visit.
+	Journal *changes.Journal
+	Redis   *redis.Client
+
 	db      *database.DB
 	links   *links.Service
 	known   *otter.Cache[codes.Key, links.Group]
@@ -44,7 +49,11 @@ type Cache struct {
 	waiting []*flight
 	loaders int
 
-	hits, misses atomic.Uint64
+	apart      *semaphore.Weighted // bounds the keys that are read one by one
+	apartUntil atomic.Int64        // Unix milliseconds
+
+	hits, misses                        atomic.Uint64
+	fromRedis, fromReplica, fromPrimary atomic.Uint64
 }
 
 // flight is one key on its way from the database, shared by all who want it.
@@ -58,7 +67,7 @@ type flight struct {
 // NewCache makes a cache of about maxBytes.
 func NewCache(db *database.DB, source *links.Service, maxBytes uint64) *Cache {
 	return &Cache{
-		db: db, links: source, flights: map[codes.Key]*flight{},
+		db: db, links: source, flights: map[codes.Key]*flight{}, apart: semaphore.NewWeighted(maxApart),
 		known:   otter.Must(&otter.Options[codes.Key, links.Group]{MaximumWeight: maxBytes, Weigher: weigh}),
 		unknown: otter.Must(&otter.Options[codes.Key, time.Time]{MaximumSize: maxUnknown}),
 	}
@@ -95,14 +104,14 @@ func (c *Cache) get(key codes.Key) (links.Group, error) {
 	return f.group, f.err
 }
 
-// join returns nil when the database is away or too far behind to wait for.
+// join returns nil when there is nowhere to ask, or too many wait already.
 func (c *Cache) join(key codes.Key) *flight {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if f := c.flights[key]; f != nil {
 		return f
 	}
-	if len(c.waiting) >= maxWaiting || !c.db.Up() {
+	if len(c.waiting) >= maxWaiting || (c.Journal == nil && !c.db.Up()) {
 		return nil
 	}
 	f := &flight{key: key, done: make(chan struct{})}
@@ -113,22 +122,6 @@ func (c *Cache) join(key codes.Key) *flight {
 		go c.load()
 	}
 	return f
-}
-
-// load serves waiting keys until there are none. Those that gather during one
-// query share the next, so a cold start or a flood costs few round trips.
-func (c *Cache) load() {
-	for batch := c.nextBatch(); batch != nil; batch = c.nextBatch() {
-		keys := make([]codes.Key, len(batch))
-		for i, f := range batch {
-			keys[i] = f.key
-		}
-		asked := time.Now()
-		ctx, cancel := c.db.Guard(context.Background(), loadTimeout)
-		groups, err := c.links.Lookup(ctx, keys)
-		cancel()
-		c.land(batch, groups, asked, err)
-	}
 }
 
 func (c *Cache) nextBatch() []*flight {
@@ -184,9 +177,14 @@ func (c *Cache) EvictAll() {
 type CacheStats struct {
 	Hits, Misses uint64
 	Entries      int
+	// The keys that each source answered for.
+	FromRedis, FromReplica, FromPrimary uint64
 }
 
 // Stats reports how the cache is doing.
 func (c *Cache) Stats() CacheStats {
-	return CacheStats{Hits: c.hits.Load(), Misses: c.misses.Load(), Entries: c.known.EstimatedSize()}
+	return CacheStats{
+		Hits: c.hits.Load(), Misses: c.misses.Load(), Entries: c.known.EstimatedSize(),
+		FromRedis: c.fromRedis.Load(), FromReplica: c.fromReplica.Load(), FromPrimary: c.fromPrimary.Load(),
+	}
 }
