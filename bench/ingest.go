@@ -41,11 +41,15 @@ func (l *lab) ingest(work string, active int, target float64) {
 	l.verdict(work, fmt.Sprintf("%.2f × raw INSERT, of %.2f", median(ratios), ratios), fmt.Sprint("at least ", target), median(ratios) >= target)
 }
 
+func (s *site) rolledUp() int {
+	return s.number("SELECT COALESCE(SUM(clicks + bots), 0) FROM link_totals")
+}
+
 // drainRate fills the stopped server's spool with skewed clicks, and times
 // the server from its start until it has stored them.
 func (s *site) drainRate(active, count int) float64 {
 	s.stop()
-	random := rand.New(rand.NewPCG(uint64(s.rows()), 3))
+	random := rand.New(rand.NewPCG(uint64(s.rolledUp()), 3))
 	popularity, order := skew(random, active), rand.New(rand.NewPCG(3, 3)).Perm(len(s.links))
 	pipeline := must(s.app.OpenPipeline(s.DataDir()))
 	for range count {

@@ -43,7 +43,11 @@ func showBoard(c *fiber.Ctx, board statsview.Board, err error, page func(statsvi
 	if errors.Is(err, stats.ErrUnchanged) {
 		return c.SendStatus(http.StatusNoContent)
 	}
-	if board.Problems, board.Expanded = fault.Fields(err), c.Query("expand"); board.Problems != nil {
+	board.Problems, board.Expanded = fault.Fields(err), c.Query("expand")
+	if errors.Is(err, stats.ErrWarehouseAway) {
+		board.Problems = fault.Problems{"": err.Error()} // the page's other tabs still work
+	}
+	if board.Problems != nil {
 		respond.ProblemOf(err).Prepare(c)
 	} else if err != nil {
 		return err

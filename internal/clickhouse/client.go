@@ -128,7 +128,12 @@ func (c *Client) guarded(ctx context.Context, body []byte, read func(io.Reader) 
 const settings = "/?wait_end_of_query=1&max_query_size=16777216"
 
 func (c *Client) send(ctx context.Context, body []byte, read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Origin+settings, bytes.NewReader(body))
+	address := c.Origin + settings
+	if deadline, has := ctx.Deadline(); has {
+		// The server does not notice that its client has given up.
+		address += fmt.Sprint("&max_execution_time=", max(0, int(time.Until(deadline).Seconds()))+2)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

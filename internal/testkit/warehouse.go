@@ -1,7 +1,9 @@
 package testkit
 
 import (
+	"crypto/rand"
 	"math"
+	"os"
 	"sync"
 	"testing"
 
@@ -18,9 +20,13 @@ var sharedClickHouse struct {
 	users  int
 }
 
-// ClickHouseURL is a private --clickhouse-url.
+// ClickHouseURL is a private --clickhouse-url. With SHORTHOP_TEST_CLICKHOUSE set to
+// a server's URL, without a database, it is on that server and stays there afterwards.
 func ClickHouseURL(t testing.TB) string {
 	t.Helper()
+	if server := os.Getenv("SHORTHOP_TEST_CLICKHOUSE"); server != "" {
+		return server + "/shorthop_test_" + rand.Text()
+	}
 	Need(t, "clickhouse-server")
 	shared := &sharedClickHouse
 	shared.Lock()
@@ -47,6 +53,12 @@ func EachWarehouse(t *testing.T, test func(t *testing.T, flags ...string)) {
 	t.Parallel()
 	t.Run("database", func(t *testing.T) { test(t) })
 	t.Run("clickhouse", func(t *testing.T) { test(t, "--clickhouse-url", ClickHouseURL(t)) })
+}
+
+// PeerWith is Peer with more flags.
+func (s *Site) PeerWith(flags ...string) *Site {
+	s.t.Helper()
+	return start(s.t, s.Config.DataDir, append([]string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, flags...), s.t.TempDir())
 }
 
 // RawClicks returns every row of the site's warehouse, by day, workspace, time and id.

@@ -10,6 +10,10 @@ import (
 	"shorthop/internal/database"
 )
 
+// smallDay is the most clicks whose tally shares a map with other days'. Clearing
+// and walking a map cost as much as it ever held, so a busy link gets its own.
+const smallDay = 8
+
 // linkDay is the clicks of one link on one UTC day.
 type linkDay struct {
 	link, day int64
@@ -81,10 +85,14 @@ func rollUp(tx *gorm.DB, raw Warehouse, days []linkDay, workspaces workspaceChan
 		return err
 	}
 	values = values[:0]
-	tally := Tally{}
+	small := Tally{}
 	for i := range days {
 		day, workspaceID := &days[i], days[i].clicks[0].WorkspaceID
 		people, bots := day.counts()
+		tally := small
+		if len(day.clicks) > smallDay {
+			tally = make(Tally, 64)
+		}
 		merged, err := day.merge(tx, raw, tally, workspaces.add(workspaceID, day.day, people, bots))
 		if err != nil {
 			return err

@@ -42,6 +42,12 @@ const (
 // ErrUnchanged answers a query whose Seen is still current.
 var ErrUnchanged = errors.New("no new clicks")
 
+// ErrWarehouseAway answers a query that needs ClickHouse while that is away.
+var ErrWarehouseAway = &fault.Error{
+	Kind: fault.Unavailable, Code: "warehouse_unavailable", RetryAfter: 5 * time.Second,
+	Message: "Shorthop cannot reach its click warehouse, so it cannot show these figures. Links still work, and their clicks are kept. Try again in a moment.",
+}
+
 // Service makes reports.
 type Service struct {
 	db    *database.DB
@@ -133,10 +139,7 @@ func (s *Service) preferReplica(ctx context.Context, read func(context.Context) 
 	return s.db.PreferReplica(ctx, func(ctx context.Context) error {
 		err := read(ctx)
 		if errors.Is(err, clickhouse.ErrAway) && ctx.Err() == nil {
-			return &fault.Error{
-				Kind: fault.Unavailable, Code: "warehouse_unavailable", RetryAfter: 5 * time.Second,
-				Message: "Shorthop cannot reach its click warehouse, so it cannot show these figures. Links still work, and their clicks are kept. Try again in a moment.",
-			}
+			return ErrWarehouseAway
 		}
 		return err
 	})
