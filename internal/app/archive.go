@@ -21,7 +21,7 @@ func (a *App) openArchive() error {
 			return err
 		},
 	})
-	a.Links.Archive = a.Archive
+	a.Links.Archive, a.Scrubber.Expected = a.Archive, a.Archive.Files
 	a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Archive(a.Archive))
 	return nil
 }

@@ -15,9 +15,16 @@ import (
 // ArchiveCommands work on the archive.
 type ArchiveCommands struct {
 	Archive struct {
+		Verify  archiveVerifyCommand  `cmd:"" help:"Reread the archive and the backups, and name each damaged or missing file."`
 		Restore archiveRestoreCommand `cmd:"" help:"Load archived clicks back into the database."`
 		Abandon archiveAbandonCommand `cmd:"" help:"Give up on a damaged or missing segment, and on its clicks."`
 	} `cmd:"" help:"Work on the archive of clicks."`
+}
+
+type archiveVerifyCommand struct{}
+
+func (archiveVerifyCommand) Run(in *invocation) error {
+	return in.withApp(func(a *app.App) error { return verifyStore(in, a) })
 }
 
 // holdingArchive runs work while no server runs the archive job, and prints its result.
