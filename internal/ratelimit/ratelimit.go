@@ -8,6 +8,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"shorthop/internal/clock"
+	"shorthop/internal/memo"
 	"shorthop/internal/redis"
 )
 
@@ -42,7 +43,7 @@ type Limiter struct {
 	name    string
 	limit   int
 	period  time.Duration
-	windows *otter.Cache[string, window]
+	windows memo.Cache[string, window]
 }
 
 // New makes a limiter that never leaves this process. A limit of 0 allows everything.

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+
+	"shorthop/internal/memo"
 )
 
 // streakScript is given the count, the period and the time, and returns 1 when the count is reached.
@@ -22,7 +24,7 @@ type Streak struct {
 	name   string
 	count  int
 	period time.Duration
-	events *otter.Cache[string, []time.Time]
+	events memo.Cache[string, []time.Time]
 }
 
 // Streak makes one that counts together with those of the same name on other servers.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 	"github.com/mileusna/useragent"
+
+	"shorthop/internal/memo"
 )
 
 // The kinds of visitor that are not people. They are stored with each click.
@@ -48,7 +50,7 @@ var Systems = map[string]string{
 
 // Agents classifies user agents, and remembers the frequent ones.
 type Agents struct {
-	known *otter.Cache[string, Agent]
+	known memo.Cache[string, Agent]
 }
 
 // NewAgents makes a classifier with an empty memory.

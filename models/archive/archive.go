@@ -25,6 +25,7 @@ import (
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/internal/filestore"
+	"shorthop/internal/memo"
 	"shorthop/models/clicks"
 )
 
@@ -57,7 +58,7 @@ type Service struct {
 	// SegmentRows is the most clicks that a segment holds.
 	SegmentRows int
 
-	cache *otter.Cache[string, *contents]
+	cache memo.Cache[string, *contents]
 }
 
 // New makes the service.

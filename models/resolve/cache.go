@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"shorthop/internal/database"
+	"shorthop/internal/memo"
 	"shorthop/internal/redis"
 	"shorthop/models/changes"
 	"shorthop/models/codes"
@@ -41,8 +42,8 @@ type Cache struct {
 
 	db      *database.DB
 	links   *links.Service
-	known   *otter.Cache[codes.Key, links.Group]
-	unknown *otter.Cache[codes.Key, time.Time]
+	known   memo.Cache[codes.Key, links.Group]
+	unknown memo.Cache[codes.Key, time.Time]
 
 	mu      sync.Mutex
 	flights map[codes.Key]*flight // loads whose result may still be cached

@@ -15,6 +15,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"shorthop/internal/clock"
+	"shorthop/internal/memo"
 	"shorthop/models/destination"
 	"shorthop/models/routing"
 )
@@ -37,7 +38,7 @@ type answer struct {
 type safeBrowsing struct {
 	api
 	clock *clock.Clock
-	cache *otter.Cache[prefix, answer]
+	cache memo.Cache[prefix, answer]
 }
 
 func newSafeBrowsing(api api, clock *clock.Clock) *safeBrowsing {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"shorthop/internal/clock"
+	"shorthop/internal/memo"
 	"shorthop/models/routing"
 )
 
@@ -32,7 +33,7 @@ type webRisk struct {
 	api
 	clock *clock.Clock
 	pace  *rate.Limiter
-	cache *otter.Cache[string, verdict]
+	cache memo.Cache[string, verdict]
 }
 
 func newWebRisk(api api, clock *clock.Clock) *webRisk {
