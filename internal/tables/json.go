@@ -1,0 +1,174 @@
+package tables
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// jsonReader makes a row of each record. Records stand in an array, in an
+// object's list, or one after another, and so may several pages of them.
+type jsonReader struct {
+	file    *File
+	source  *io.LimitedReader // renewed for each record, which bounds one
+	decoder *json.Decoder
+	columns map[string]int
+	keys    []string
+	number  int
+	visit   func(Row) error
+}
+
+func openJSON(open func() io.Reader) *File {
+	file := &File{Format: "JSON"}
+	r := &jsonReader{file: file, columns: map[string]int{}}
+	each := func(visit func(Row) error) error {
+		var stopped error
+		r.source, r.number = &io.LimitedReader{R: open(), N: maxRowBytes}, 0
+		r.decoder = json.NewDecoder(r.source)
+		r.visit = func(row Row) error {
+			stopped = emit(row, visit)
+			return stopped
+		}
+		switch err := r.values(); {
+		case err == nil || stopped != nil:
+			return err
+		case r.source.N == 0:
+			return refuse("Record %d is over %d MB long.", r.number+1, maxRowBytes>>20)
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return refuse("The JSON breaks off after record %d.", r.number)
+		default:
+			return refuse("The JSON cannot be read at record %d: %v.", r.number+1, err)
+		}
+	}
+	file.Sheets = []Sheet{{Each: each, Keys: func() []string { return r.keys }}}
+	return file
+}
+
+func (r *jsonReader) values() error {
+	for {
+		start, err := r.decoder.Token()
+		if errors.Is(err, io.EOF) && r.source.N > 0 {
+			return nil
+		}
+		if err == nil {
+			err = r.container(start, 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *jsonReader) container(start json.Token, depth int) error {
+	switch {
+	case start == nil:
+		return nil
+	case start == json.Delim('['):
+		return r.list()
+	case start == json.Delim('{') && depth < 3:
+		return r.object(depth)
+	}
+	return errors.New("expected a list of records")
+}
+
+func (r *jsonReader) list() error {
+	for r.decoder.More() {
+		var record map[string]json.RawMessage
+		if err := r.decoder.Decode(&record); err != nil {
+			if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
+				return errors.New("it is not an object with named fields")
+			}
+			return err
+		}
+		if err := r.record(record); err != nil {
+			return err
+		}
+	}
+	_, err := r.decoder.Token()
+	return err
+}
+
+// object is a record, unless it wraps a list of them.
+func (r *jsonReader) object(depth int) error {
+	record, wraps := map[string]json.RawMessage{}, false
+	for r.decoder.More() {
+		token, err := r.decoder.Token()
+		key, _ := token.(string)
+		if err != nil {
+			return err
+		}
+		if slices.Contains([]string{"data", "links", "items", "results", "urls", "shorturls", "records", "rows"}, strings.ToLower(key)) {
+			if token, err = r.decoder.Token(); err == nil {
+				wraps, err = true, r.container(token, depth+1)
+			}
+		} else {
+			var value json.RawMessage
+			err = r.decoder.Decode(&value)
+			record[key] = value
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := r.decoder.Token(); err != nil || wraps {
+		return err
+	}
+	return r.record(record)
+}
+
+func (r *jsonReader) record(fields map[string]json.RawMessage) error {
+	r.number++
+	r.source.N = maxRowBytes
+	// An object's own fields become columns, such as meta.validUntil.
+	for _, key := range slices.Collect(maps.Keys(fields)) {
+		var inner map[string]json.RawMessage
+		if fields[key][0] == '{' && json.Unmarshal(fields[key], &inner) == nil {
+			delete(fields, key)
+			for name, value := range inner {
+				fields[key+"."+name] = value
+			}
+		}
+	}
+	row := Row{Number: r.number, Cells: make([]Cell, len(r.keys))}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if _, seen := r.columns[key]; !seen {
+			if len(r.keys) == MaxColumns {
+				return errors.New("the records have too many different fields")
+			}
+			r.columns[key], r.keys, row.Cells = len(r.keys), append(r.keys, key), append(row.Cells, "")
+		}
+		row.Cells[r.columns[key]] = newCell(jsonText([]byte(r.file.asUTF8(string(fields[key])))), "")
+	}
+	return r.visit(row)
+}
+
+// jsonText gives a list of words, or of things with a name, with commas between. Other lists stay JSON.
+func jsonText(value []byte) string {
+	var (
+		word  string
+		words []string
+		named []struct{ Name string }
+	)
+	if value[0] != '[' {
+		if (value[0] == '"' || value[0] == 'n') && json.Unmarshal(value, &word) == nil {
+			return word
+		}
+		return string(value)
+	}
+	if json.Unmarshal(value, &words) == nil {
+		return strings.Join(words, ",")
+	}
+	if words = nil; json.Unmarshal(value, &named) == nil && named[0].Name != "" {
+		for _, thing := range named {
+			words = append(words, thing.Name)
+		}
+		return strings.Join(words, ",")
+	}
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, value) // the decoder has checked it
+	return compact.String()
+}

@@ -1,0 +1,114 @@
+// Package tables reads CSV, TSV, xlsx and JSON files as people and programs
+// save them, row by row and in bounded memory. It knows nothing of what the
+// columns mean.
+package tables
+
+import (
+	"bytes"
+	"io"
+	"strings"
+
+	"shorthop/models/fault"
+	"shorthop/models/text"
+)
+
+// Limits of a file.
+const (
+	MaxUnpacked = 1 << 30 // of a workbook
+	MaxColumns  = 256
+	maxRowBytes = 2 << 20
+)
+
+// Cell is a cell's text, without the space around it. A hyperlink cell has its target after a NUL.
+type Cell string
+
+// Text is what the cell shows.
+func (c Cell) Text() string {
+	shown, _, _ := strings.Cut(string(c), "\x00")
+	return shown
+}
+
+// Link is a hyperlink cell's target, or "".
+func (c Cell) Link() string {
+	_, target, _ := strings.Cut(string(c), "\x00")
+	return target
+}
+
+func newCell(shown, target string) Cell {
+	if shown = trim(shown); target == "" {
+		return Cell(shown)
+	}
+	return Cell(shown + "\x00" + trim(target))
+}
+
+func trim(value string) string {
+	// A variation selector or a joiner can end an emoji.
+	return strings.TrimFunc(strings.ReplaceAll(value, "\x00", ""), func(r rune) bool { return text.IsInvisible(r) && r != '\ufe0f' })
+}
+
+// Row is a row that is not empty, without its empty last cells.
+type Row struct {
+	Number int // as an editor or a spreadsheet shows it; in JSON, the record's
+	Cells  []Cell
+}
+
+// Sheet is one table of a file. Only a workbook has several.
+type Sheet struct {
+	Name string
+	// Each streams the rows, and can be called again. visit may keep them.
+	Each func(visit func(Row) error) error
+	// Keys are the names of a JSON file's columns, as far as Each has read. Elsewhere
+	// it is nil, and the header is one of the rows.
+	Keys func() []string
+}
+
+// File is an open file.
+type File struct {
+	Format string // CSV, xlsx or JSON
+	Sheets []Sheet
+	// Legacy tells, after Each, that some text was not UTF-8 and was read as Windows-1252.
+	Legacy bool
+
+	release func() error
+}
+
+// Open tells a file's format by its content. known says whether a cell is a
+// column name that the caller expects, which helps to find the separator.
+func Open(content io.ReaderAt, size int64, known func(string) bool) (*File, error) {
+	start := make([]byte, 8)
+	n, _ := content.ReadAt(start, 0) // a shorter file is text
+	switch start = start[:n]; {
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return openWorkbook(content, size)
+	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
+		return nil, refuse("This is an old .xls workbook, or one with a password. Save it as .xlsx or CSV, with no password.")
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")), bytes.HasPrefix(start, []byte("%PDF")), bytes.HasPrefix(start, []byte("\x89PNG")):
+		return nil, refuse("This is not a CSV, TSV, xlsx or JSON file. If it is packed, unpack it first.")
+	}
+	return openText(content, size, known)
+}
+
+// Close removes what reading has put on disk.
+func (f *File) Close() error {
+	if f.release == nil {
+		return nil
+	}
+	return f.release()
+}
+
+func refuse(format string, args ...any) error {
+	return fault.At("file", "invalid_file", format, args...)
+}
+
+// emit leaves out a row with nothing in it.
+func emit(row Row, visit func(Row) error) error {
+	for len(row.Cells) > 0 && row.Cells[len(row.Cells)-1] == "" {
+		row.Cells = row.Cells[:len(row.Cells)-1]
+	}
+	if len(row.Cells) > MaxColumns {
+		return refuse("Row %d has over %d columns, which is the limit.", row.Number, MaxColumns)
+	} else if len(row.Cells) == 0 {
+		return nil
+	}
+	return visit(row)
+}

@@ -1,0 +1,242 @@
+package tables
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"io"
+	"math"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxHyperlinks is a few times what Excel allows in a worksheet.
+const maxHyperlinks = 250_000
+
+// elements streams a part's XML.
+type elements struct {
+	*xml.Decoder
+	source *io.LimitedReader // renewed at each element, which bounds one
+}
+
+// walk hands visit each element that starts, but for those that visit reads with content.
+func (w *workbook) walk(name string, visit func(*elements, xml.StartElement) error) error {
+	part, err := w.open(name)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	e := &elements{source: &io.LimitedReader{R: part}}
+	e.Decoder = xml.NewDecoder(e.source)
+	for depth := 0; ; {
+		e.source.N = maxRowBytes
+		token, err := e.RawToken()
+		if errors.Is(err, io.EOF) && e.source.N > 0 && depth == 0 {
+			return nil
+		} else if err != nil {
+			return cmp.Or(notEOF(err), io.ErrUnexpectedEOF)
+		}
+		// Only the root is counted: a part that ends inside it was cut short.
+		switch element := token.(type) {
+		case xml.StartElement:
+			if isRoot(element.Name) {
+				depth++
+			} else if err := visit(e, element); err != nil {
+				return err
+			}
+		case xml.EndElement:
+			if isRoot(element.Name) {
+				depth--
+			}
+		}
+	}
+}
+
+func isRoot(name xml.Name) bool { return name.Local == "worksheet" || name.Local == "sst" }
+
+func notEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// Excel writes a character that XML cannot hold as _x000D_.
+var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+
+// content reads to the end of a cell or a shared string, and returns its value and formula.
+func (e *elements) content() (value, formula string, err error) {
+	var values, formulas strings.Builder
+	for open := []string{""}; len(open) > 0; {
+		token, err := e.RawToken()
+		if err != nil {
+			return "", "", cmp.Or(notEOF(err), io.ErrUnexpectedEOF)
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if open[len(open)-1] == "rPh" {
+				token.Name.Local = "rPh" // a reading aid, which is no part of the text
+			}
+			open = append(open, token.Name.Local)
+		case xml.EndElement:
+			open = open[:len(open)-1]
+		case xml.CharData:
+			switch open[len(open)-1] {
+			case "t", "v":
+				values.Write(token)
+			case "f":
+				formulas.Write(token)
+			}
+		}
+	}
+	if value = values.String(); strings.Contains(value, "_x") {
+		value = escapedCharacter.ReplaceAllStringFunc(value, func(escape string) string {
+			code, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern has checked it
+			return string(rune(code))
+		})
+	}
+	return value, formulas.String(), nil
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// place is a cell's column from 0 and its row from 1.
+type place struct{ column, row int }
+
+func placeOf(reference string) (at place, ok bool) {
+	digits := strings.TrimLeft(reference, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	letters := reference[:len(reference)-len(digits)]
+	for _, letter := range letters {
+		at.column = 26*at.column + int(letter-'A') + 1
+	}
+	row, err := strconv.Atoi(digits)
+	return place{at.column - 1, row}, err == nil && letters != "" && len(letters) <= 3 && row > 0 && row < math.MaxInt32
+}
+
+// hyperlinks come after a worksheet's rows, so they take a pass of their own.
+func (w *workbook) hyperlinks(part string) (map[place]string, error) {
+	var related relations
+	if err := w.decode(path.Join(path.Dir(part), "_rels", path.Base(part)+".rels"), &related); err != nil {
+		return nil, err
+	}
+	targets, found, covered := related.targets("/hyperlink"), map[place]string{}, 0
+	if len(targets) == 0 {
+		return nil, nil
+	}
+	return found, w.walk(part, func(_ *elements, element xml.StartElement) error {
+		target := targets[attribute(element, "id")]
+		if element.Name.Local != "hyperlink" || target == "" {
+			return nil
+		}
+		if fragment := attribute(element, "location"); fragment != "" {
+			target += "#" + fragment
+		}
+		first, last, _ := strings.Cut(attribute(element, "ref"), ":")
+		from, fromOK := placeOf(first)
+		to, toOK := placeOf(cmp.Or(last, first))
+		for column := from.column; fromOK && toOK && column <= to.column; column++ {
+			for row := from.row; row <= to.row; row++ {
+				if found[place{column, row}], covered = target, covered+1; covered > maxHyperlinks {
+					return errors.New("too many hyperlinks")
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (w *workbook) eachRow(part string, visit func(Row) error) error {
+	targets, err := w.hyperlinks(part)
+	if err != nil {
+		return damaged(err)
+	}
+	var (
+		row          Row
+		column, size int
+		stopped      error
+	)
+	err = w.walk(part, func(e *elements, element xml.StartElement) error {
+		switch element.Name.Local {
+		case "row":
+			number, _ := strconv.Atoi(attribute(element, "r")) // it may be left out
+			stopped = emit(row, visit)
+			row, column, size = Row{Number: cmp.Or(number, row.Number+1)}, -1, 0
+		case "c":
+			if at, given := placeOf(attribute(element, "r")); given {
+				column = at.column
+			} else {
+				column++
+			}
+			cell, err := w.cell(e, element, targets[place{column, row.Number}])
+			if size += len(cell); err != nil || cell == "" {
+				return err
+			} else if column >= MaxColumns || size > maxRowBytes {
+				stopped = refuse("Row %d has over %d columns or %d MB, which is the limit.", row.Number, MaxColumns, maxRowBytes>>20)
+				break
+			}
+			row.Cells = append(row.Cells, make([]Cell, max(0, column+1-len(row.Cells)))...)
+			row.Cells[column] = cell
+		}
+		return stopped
+	})
+	if err != nil {
+		return cmp.Or(stopped, damaged(err))
+	}
+	return emit(row, visit)
+}
+
+func (w *workbook) cell(e *elements, element xml.StartElement, target string) (Cell, error) {
+	value, formula, err := e.content()
+	if err != nil {
+		return "", err
+	}
+	switch kind := attribute(element, "t"); {
+	case value == "":
+	case kind == "s":
+		index, badIndex := strconv.Atoi(strings.TrimSpace(value))
+		if value, err = w.sharedString(index); badIndex != nil {
+			err = badIndex
+		}
+	case kind == "b":
+		value = strconv.FormatBool(value == "1")
+	case kind == "" || kind == "n":
+		style, _ := strconv.Atoi(attribute(element, "s")) // the first, when left out
+		value = w.number(value, style >= 0 && style < len(w.dateStyles) && w.dateStyles[style])
+	}
+	if written, shown, found := hyperlinkIn(formula); found {
+		target, value = written, cmp.Or(value, shown)
+	}
+	return newCell(value, target), err
+}
+
+// number writes a date as year-month-day, and any other number without an exponent.
+func (w *workbook) number(value string, isDate bool) string {
+	number, err := strconv.ParseFloat(value, 64)
+	switch {
+	case err != nil:
+	case isDate && number >= 1 && number < 3_000_000:
+		if w.from1904 {
+			number += 1462
+		}
+		return strings.TrimSuffix(FromSerial(number).Format(time.DateTime), " 00:00:00")
+	case strings.ContainsAny(value, ".eE") && math.Abs(number) < 1e15:
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return value
+}
+
+// FromSerial reads a spreadsheet's number of days as a time on no zone's clock, held as UTC.
+func FromSerial(days float64) time.Time {
+	const unixEpoch = 25569
+	return time.Unix(int64(math.Round((days-unixEpoch)*24*60*60)), 0).UTC()
+}
