@@ -22,6 +22,7 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/handlers/session"
 	"shorthop/handlers/web"
+	"shorthop/handlers/yourls"
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
 	"shorthop/internal/database"
@@ -87,6 +88,7 @@ func New(p Parts) *Router {
 	app.Use(compress.New(), needDatabase(p.DB, p.Monitor), refuseBanned(clients, p.Blocks))
 	registerPreviews(app, p.Links)
 	api.Register(app, api.Parts{Services: p.Services, Limiter: limiter})
+	yourls.Register(app, yourls.Parts{Services: p.Services, Limiter: limiter})
 	pages := web.Parts{Services: p.Services, Limiter: limiter}
 	web.RegisterShared(app, pages)
 	browser := app.Group("/app", session.Middleware(p.Services, p.Clock, p.Config.Base.Text, p.Config.Secure()))

@@ -36,6 +36,13 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 		id = owner.API("POST", "/utm-presets", JSON{"name": "Private title", "utm": JSON{"source": "x"}}).Get("id")
 	case strings.Contains(path, "/shares/"), strings.Contains(path, "/report-links/"):
 		id = owner.API("POST", "/report-links?name=Private+title", nil).Get("id")
+	case strings.Contains(path, "/imports/:id"):
+		site.Exec("DELETE FROM imports")
+		owner.UploadLarge("/app/imports/upload", "Private title", "url\nhttps://example.com/private-page")
+		id = lastID(t, site, "imports")
+	case strings.Contains(path, "/webhooks/:id"):
+		site.Exec("DELETE FROM webhooks")
+		id = owner.API("POST", "/webhooks", JSON{"url": site.URL + "/app/private-page", "events": []string{"link.expired"}}).Is(201).Get("id")
 	case strings.Contains(path, "/keys/"):
 		owner.Post("/app/settings/keys").Is(200)
 		id = lastID(t, site, "api_keys")
@@ -110,7 +117,7 @@ func (c caller) wants(rule routeRule) int {
 }
 
 func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
-	site, owner := newSite(t)
+	site, owner := newSite(t, "--webhooks", "--outbound-allow", "127.0.0.1")
 	site.Domains.LookupTXT = func(context.Context, string) ([]string, error) { return nil, nil }
 	admin := site.Admin().SignIn()
 	// The strongest user's read-only key: an owner who is also an admin.
@@ -176,7 +183,7 @@ func TestTheOpenAPIDocumentCoversEveryOperation(t *testing.T) {
 	document := site.Visit("/api/v1/openapi.json").Is(200).Hides("ErrorModel")
 	for _, route := range site.HTTP.Routes() {
 		method, path, _ := strings.Cut(route, " ")
-		if !strings.HasPrefix(path, "/api/") || strings.HasSuffix(path, ".json") || strings.HasSuffix(path, "/ask") {
+		if !strings.HasPrefix(path, "/api/v1/") || strings.HasSuffix(path, ".json") || strings.HasSuffix(path, "/ask") {
 			continue
 		}
 		path = strings.NewReplacer(":shortCode", "{shortCode}", ":id", "{id}", ":revision", "{revision}").Replace(path)

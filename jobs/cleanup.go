@@ -21,6 +21,7 @@ func Cleanup(s models.Services) Job {
 			_, err := clicks.PruneSalts(ctx, s.Links.DB, s.Links.Clock.Now())
 			for _, prune := range []func(context.Context) (int64, error){
 				s.Links.Feed.Prune, s.Blocks.Prune, s.Captcha.Prune, s.Abuse.Prune, s.Accounts.PruneTickets, s.Workspaces.Prune, s.Mail.Prune,
+				s.Imports.Prune, s.Webhooks.Prune,
 			} {
 				_, pruneErr := prune(ctx)
 				err = errors.Join(err, pruneErr)

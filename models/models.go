@@ -7,14 +7,17 @@ import (
 	"shorthop/models/abuse"
 	"shorthop/models/accounts"
 	"shorthop/models/audit"
+	"shorthop/models/backup"
 	"shorthop/models/blocklist"
 	"shorthop/models/campaigns"
 	"shorthop/models/captcha"
 	"shorthop/models/domains"
+	"shorthop/models/imports"
 	"shorthop/models/links"
 	"shorthop/models/mail"
 	"shorthop/models/qr"
 	"shorthop/models/stats"
+	"shorthop/models/webhooks"
 	"shorthop/models/workspaces"
 )
 
@@ -24,10 +27,13 @@ type Services struct {
 	Captcha    *captcha.Service
 	Accounts   *accounts.Service
 	Audit      *audit.Log
+	Backups    *backup.Service
 	Blocks     *blocklist.Service
 	Campaigns  *campaigns.Service
 	Domains    *domains.Service
 	Limits     *ratelimit.Shared
+	Imports    *imports.Service
+	Webhooks   *webhooks.Service
 	Links      *links.Service
 	Mail       *mail.Outbox
 	QR         *qr.Service

@@ -19,6 +19,8 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/models"
 	"shorthop/models/access"
+	"shorthop/views/apiview"
+	"shorthop/views/paths"
 )
 
 const prefix = "/api/v1"
@@ -31,12 +33,14 @@ type Parts struct {
 
 // Register adds the API's routes.
 func Register(app *fiber.App, p Parts) {
-	// No docs page: huma's loads its scripts from another host.
+	// Our own reference page: huma's loads its scripts from another host.
+	var described reference
 	config := huma.Config{
 		OpenAPI: &huma.OpenAPI{
-			OpenAPI:  "3.1.0",
-			Info:     &huma.Info{Title: "Shorthop API", Version: "1"},
-			Security: []map[string][]string{{"key": {}}},
+			OpenAPI:        "3.1.0",
+			Info:           &huma.Info{Title: "Shorthop API", Version: "1"},
+			OnAddOperation: []huma.AddOpFunc{func(_ *huma.OpenAPI, op *huma.Operation) { described.operations = append(described.operations, op) }},
+			Security:       []map[string][]string{{"key": {}}},
 			Components: &huma.Components{
 				Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
 				SecuritySchemes: map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}},
@@ -51,6 +55,8 @@ func Register(app *fiber.App, p Parts) {
 		return errors.Join(err, c.Type("json").Send(content))
 	})
 
+	described.schemas = config.Components.Schemas
+	app.Get(paths.APIReference, func(c *fiber.Ctx) error { return respond.HTML(c, apiview.Page(described.page(p.Links.Base.Text))) })
 	app.Get(prefix+"/domains/ask", p.ask)
 
 	app.Use(prefix+"/", p.authenticate)
@@ -62,6 +68,7 @@ func Register(app *fiber.App, p Parts) {
 	p.registerCampaigns(api)
 	p.registerDomains(api)
 	p.registerStats(api)
+	p.registerWebhooks(api)
 	p.registerBlocks(api)
 	p.registerAbuse(api)
 	delete(config.Components.Schemas.Map(), "ErrorModel")

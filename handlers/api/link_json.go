@@ -43,6 +43,7 @@ type Link struct {
 	StartsAt       *time.Time `json:"startsAt"`
 	ExpiresAt      *time.Time `json:"expiresAt" doc:"null is never."`
 	TotalClicks    int64      `json:"totalClicks" doc:"Clicks by people."`
+	ImportedClicks int64      `json:"importedClicks" doc:"Counted by the shortener that it was imported from. Not part of totalClicks."`
 }
 
 // Rule sends some visitors elsewhere.
@@ -98,7 +99,7 @@ func linkJSON(link links.Link) Link {
 		Rules: mapped(o.Rules, func(r routing.Rule) Rule { return Rule{r.When, r.URL} }), Variants: mapped(o.Variants, variantJSON),
 		Preview:   Preview{&o.Preview.Title, &o.Preview.Description, link.ImageURL},
 		CreatorID: strconv.FormatInt(link.CreatorID, 10), CreatedAt: link.CreatedAt.UTC(), UpdatedAt: link.UpdatedAt.UTC(),
-		StartsAt: orNull(o.StartsAt.UTC()), ExpiresAt: orNull(cmp.Or(link.ExpiresAt, &time.Time{}).UTC()), TotalClicks: link.Clicks,
+		StartsAt: orNull(o.StartsAt.UTC()), ExpiresAt: orNull(cmp.Or(link.ExpiresAt, &time.Time{}).UTC()), TotalClicks: link.Clicks, ImportedClicks: link.ImportedClicks,
 	}
 }
 

@@ -9,10 +9,13 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"shorthop/internal/sheet"
 	"shorthop/models/access"
 	"shorthop/models/fault"
+	"shorthop/models/linkfile"
 	"shorthop/models/links"
 	"shorthop/models/routing"
+	"shorthop/views/ui"
 )
 
 // LinkPath addresses a link.
@@ -40,6 +43,9 @@ func (p Parts) registerLinks(api huma.API) {
 	route(api, http.MethodPost, "/urls/{shortCode}/restore", operation("restoreLink", "Restore a deleted or expired link"), p.restoreLink)
 	route(api, http.MethodPost, "/urls/{shortCode}/duplicate", created("duplicateLink", "Make a link with the same settings"), p.duplicateLink)
 	route(api, http.MethodGet, "/urls/{shortCode}/try", operation("tryLink", "See where a visitor would be sent"), p.tryLink)
+	export := operation("exportLinks", "Download all links")
+	export.Responses = binary("text/csv", sheet.XLSX.ContentType(), "application/json")
+	route(api, http.MethodGet, "/export", export, p.exportLinks)
 }
 
 func (p Parts) findAny(ctx context.Context, actor access.Actor, at LinkPath) (links.Link, error) {
@@ -169,4 +175,13 @@ func (p Parts) tryLink(ctx context.Context, actor access.Actor, in *tryInput) (*
 	}
 	trial, err := p.Links.Try(ctx, actor, link.ID, routing.Facts{Country: in.Country, Device: in.Device, OS: in.OS, Language: in.Language, Query: in.Query, At: in.At})
 	return &reply[Trial]{Trial{trial.Rule, trial.URL, mapped(trial.Variants, variantJSON)}}, err
+}
+
+type exportLinksInput struct {
+	Format string `query:"format" doc:"csv, the default, xlsx or json. JSON holds every option."`
+}
+
+func (p Parts) exportLinks(_ context.Context, actor access.Actor, in *exportLinksInput) (*huma.StreamResponse, error) {
+	export, err := linkfile.NewExport(p.Links, actor, in.Format)
+	return stream(ui.Download(export)), err
 }

@@ -46,7 +46,7 @@ func (p Parts) act(c *fiber.Ctx) error {
 		toast.Message = outcome.done + " /" + changed[0].Code + "."
 	}
 	// Undo must leave alone the links that were already so.
-	changed = slices.DeleteFunc(changed, func(link *links.Link) bool { return !link.Changed })
+	changed = slices.DeleteFunc(changed, func(link *links.Link) bool { return link.Changes == nil })
 	// Of several tags, a link may have had some already, which an undo would take too.
 	if outcome.undo != "" && len(changed) > 0 && (action != links.AddTags || !strings.Contains(strings.Join(form["tags"], ","), ",")) {
 		toast.Undo, toast.Fields = paths.Act, url.Values{"action": {string(outcome.undo)}, "back": {back}, "tags": form["tags"]}

@@ -74,6 +74,15 @@ func Register(app fiber.Router, p Parts) {
 	app.Get("/bulk", forEditors, respond.Blank(bulkPage))
 	app.Post("/bulk", forEditors, p.createMany)
 
+	app.Get("/export", p.exportLinks)
+	app.Get("/imports", respond.Blank(p.importsPage))
+	app.Post("/imports/upload", forEditors, p.uploadImport)
+	app.Get("/imports/:id", respond.Blank(p.importPage))
+	app.Post("/imports/:id/plan", p.reviseImport)
+	app.Post("/imports/:id/start", p.startImport)
+	app.Post("/imports/:id/cancel", p.cancelImport)
+	app.Get("/imports/:id/refused", p.refusedRows)
+
 	app.Get("/analytics", p.analytics)
 	app.Get("/analytics/suggestions", p.suggestLinks)
 	app.Get("/analytics/export", p.exportReport)
@@ -123,4 +132,11 @@ func Register(app fiber.Router, p Parts) {
 	app.Post("/settings/domains/:id", p.configureDomain)
 	app.Post("/settings/domains/:id/verify", p.verifyDomain)
 	app.Post("/settings/domains/:id/remove", p.removeDomain)
+	app.Get("/settings/webhooks", respond.Blank(p.webhooksPage))
+	app.Post("/settings/webhooks", p.addWebhook)
+	app.Get("/settings/webhooks/:id", respond.Blank(p.webhookPage))
+	app.Post("/settings/webhooks/:id", p.editWebhook)
+	app.Post("/settings/webhooks/:id/test", p.testWebhook)
+	app.Post("/settings/webhooks/:id/retry", p.retryDelivery)
+	app.Post("/settings/webhooks/:id/remove", p.removeWebhook)
 }

@@ -21,6 +21,7 @@ import (
 	"shorthop/internal/monitor"
 	"shorthop/internal/outbound"
 	"shorthop/internal/ratelimit"
+	"shorthop/internal/seal"
 	"shorthop/jobs"
 	"shorthop/models"
 	"shorthop/models/abuse"
@@ -34,6 +35,7 @@ import (
 	"shorthop/models/codes"
 	"shorthop/models/domains"
 	"shorthop/models/ids"
+	"shorthop/models/imports"
 	"shorthop/models/links"
 	"shorthop/models/mail"
 	"shorthop/models/password"
@@ -42,6 +44,7 @@ import (
 	"shorthop/models/resolve"
 	"shorthop/models/stats"
 	"shorthop/models/threats"
+	"shorthop/models/webhooks"
 	"shorthop/models/workspaces"
 	"shorthop/static"
 )
@@ -98,7 +101,7 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Workspaces = workspaces.New(db, now, a.Audit, a.Mail, cfg.Base.Text, a.Limits)
 	a.Accounts = accounts.New(accounts.Parts{
 		DB: db, Clock: now, Audit: a.Audit, Blocks: a.Blocks, Captcha: a.Captcha, Hasher: hasher, Limits: a.Limits,
-		Mail: a.Mail, Workspaces: a.Workspaces, BaseURL: cfg.Base.Text, SignOn: cfg.SignOn,
+		Mail: a.Mail, Workspaces: a.Workspaces, BaseURL: cfg.Base.Text, SignOn: cfg.SignOn, SecretKey: seal.Key{Given: cfg.SecretKey, Dir: cfg.DataDir},
 	})
 	a.Domains = &domains.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base, LookupTXT: net.DefaultResolver.LookupTXT}
 	a.Links = &links.Service{
@@ -110,13 +113,21 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	}
 	a.QR = &qr.Service{DB: db, Pictures: pictures}
 	a.Campaigns = &campaigns.Service{DB: db, Links: a.Links, QR: a.QR}
+	a.Imports = &imports.Service{DB: db, Links: a.Links, Accounts: a.Accounts}
+	a.Webhooks = &webhooks.Service{DB: db, Links: a.Links, Audit: a.Audit, Client: client, ForOwners: cfg.Webhooks}
+	a.Links.Announce, a.clicksStored = a.Webhooks.Announce, a.Webhooks.Clicked
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
 	a.Feed.Evict, a.Feed.EvictAll = a.Cache.Evict, a.Cache.EvictAll
-	a.Feed.ReloadBlocks, a.Feed.ReloadDomains = a.Blocks.Reload, a.Domains.Reload
+	a.Feed.ReloadDomains = a.Domains.Reload
+	a.Feed.ReloadBlocks = func(ctx context.Context) error {
+		defer a.Webhooks.BlocksChanged()
+		return a.Blocks.Reload(ctx)
+	}
 	a.Stats = stats.New(db, now, a.Links)
 	a.Abuse = abuse.New(a.Links, a.Accounts, a.Audit, a.Captcha, a.Limits)
 	a.Jobs = &jobs.Runner{DB: db, Clock: now, Audit: a.Audit, Log: log, Jobs: []jobs.Job{
 		jobs.Cleanup(a.Services), jobs.Blocklists(a.Blocks), jobs.Digests(a.Links), jobs.RebuildRollups(a.Links), jobs.StopDeleted(a.Services),
+		jobs.Imports(a.Imports), jobs.Webhooks(a.Webhooks), jobs.WatchLinks(a.Webhooks),
 	}}
 	if a.Mail.On() {
 		a.Jobs.Jobs = append(a.Jobs.Jobs, jobs.Mail(a.Mail))

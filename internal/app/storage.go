@@ -18,7 +18,6 @@ import (
 type storageParts struct {
 	Store    *filestore.Store
 	Scrubber *backup.Scrubber
-	Backups  *backup.Service
 }
 
 func (a *App) openStorage() (err error) {

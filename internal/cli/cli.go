@@ -33,9 +33,11 @@ type commands struct {
 	Key struct {
 		Add keyAddCommand `cmd:"" help:"Make an API key with a user's rights, and print it."`
 	} `cmd:"" help:"Manage API keys."`
-	Block blockCommands `cmd:"" help:"Manage blocks."`
-	Demo  demoCommand   `cmd:"" help:"Fill an empty database with sample data."`
-	Jobs  struct {
+	Import importCommand `cmd:"" help:"Import a file of links."`
+	Export exportCommand `cmd:"" help:"Write all of a workspace's links to standard output."`
+	Block  blockCommands `cmd:"" help:"Manage blocks."`
+	Demo   demoCommand   `cmd:"" help:"Fill an empty database with sample data."`
+	Jobs   struct {
 		Run jobCommand `cmd:"" help:"Run a job now."`
 	} `cmd:"" help:"Run background jobs."`
 	ClickCommands

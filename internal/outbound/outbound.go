@@ -11,7 +11,9 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -19,6 +21,7 @@ import (
 const (
 	timeout         = 10 * time.Second
 	downloadTimeout = 5 * time.Minute
+	postTimeout     = 15 * time.Second
 	maxBody         = 512 << 10
 	maxRedirects    = 5
 )
@@ -44,7 +47,8 @@ func IsPublic(address netip.Addr) bool {
 
 // Client fetches pages within limits of time and size.
 type Client struct {
-	http *http.Client
+	http    *http.Client
+	allowed func(netip.Addr) bool
 }
 
 // New makes a client that dials only the addresses that allowed accepts, which
@@ -56,7 +60,7 @@ func New(allowed func(netip.Addr) bool) *Client {
 		}
 		return nil
 	}}
-	return &Client{http: &http.Client{
+	return &Client{allowed: allowed, http: &http.Client{
 		Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10, ResponseHeaderTimeout: 2 * timeout, TLSHandshakeTimeout: timeout},
 		CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects {
@@ -109,4 +113,36 @@ func (c *Client) Download(ctx context.Context, url string) (io.ReadCloser, error
 		return nil, fmt.Errorf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	return response.Body, nil
+}
+
+// MayDial reports false for a numeric host that would be refused. A name is judged only when it is dialled.
+func (c *Client) MayDial(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return err != nil || c.allowed(address)
+}
+
+// Post sends JSON and returns the answer's status. It follows no redirect, and its errors leave out the address.
+func (c *Client) Post(ctx context.Context, address, body string, headers map[string]string) (int, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body))
+	if err != nil {
+		return 0, errors.New("the address cannot be requested")
+	}
+	request.Header.Set("User-Agent", "ShorthopBot (delivers a webhook)")
+	request.Header.Set("Content-Type", "application/json")
+	for name, value := range headers {
+		request.Header.Set(name, value)
+	}
+	client := *c.http
+	client.Timeout, client.CheckRedirect = postTimeout, func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	response, err := client.Do(request)
+	if failure, failed := errors.AsType[*url.Error](err); errors.Is(err, ErrNotPublic) {
+		return 0, ErrNotPublic
+	} else if failed && failure.Timeout() {
+		return 0, errors.New("it took too long")
+	} else if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		return 0, errors.New("its name cannot be looked up")
+	} else if failed {
+		return 0, failure.Err
+	}
+	return response.StatusCode, response.Body.Close()
 }

@@ -56,7 +56,9 @@ func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site 
 	Must(t, err)
 	var parsed config.Flags
 	_, err = kong.Must(&parsed).Parse(append([]string{
-		"--listen", listener.Addr().String(), "--data-dir", dataDir, "--trusted-proxies", "127.0.0.1", "--rate-limit", "0", "--spool-mb", "8", "--log-level", "debug",
+		"--listen", listener.Addr().String(), "--data-dir", dataDir, "--trusted-proxies", "127.0.0.1", "--rate-limit", "0", "--spool-mb", "8",
+		"--archive-after-days", "0", // tests move the clock by years
+		"--log-level", "debug",
 	}, flags...))
 	Must(t, err)
 	cfg, err := parsed.Check()

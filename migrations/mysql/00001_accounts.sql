@@ -59,6 +59,7 @@ CREATE TABLE IF NOT EXISTS sessions (
 CREATE TABLE IF NOT EXISTS api_keys (
   id           BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
   token_hash   VARBINARY(64) NOT NULL,
+  sealed       BLOB NOT NULL,
   hint         VARCHAR(16) NOT NULL,
   name         VARCHAR(100) NOT NULL,
   user_id      BIGINT NOT NULL,

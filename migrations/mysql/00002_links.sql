@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS links (
   options       MEDIUMTEXT NOT NULL,
   max_clicks    BIGINT NOT NULL,
   spent         BIGINT NOT NULL,
+  imported_clicks BIGINT NOT NULL,
   broken        VARCHAR(100) NOT NULL,
   revision      BIGINT NOT NULL,
   archived      BOOLEAN NOT NULL,

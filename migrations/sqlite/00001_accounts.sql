@@ -58,6 +58,7 @@ CREATE INDEX sessions_by_expiry ON sessions (expires_at);
 CREATE TABLE api_keys (
   id           INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
   token_hash   TEXT NOT NULL,
+  sealed       BLOB NOT NULL,
   hint         TEXT NOT NULL,
   name         TEXT NOT NULL,
   user_id      INTEGER NOT NULL,

@@ -17,6 +17,7 @@ CREATE TABLE links (
   options       TEXT NOT NULL,
   max_clicks    INTEGER NOT NULL,
   spent         INTEGER NOT NULL,
+  imported_clicks INTEGER NOT NULL,
   broken        TEXT NOT NULL,
   revision      INTEGER NOT NULL,
   archived      BOOLEAN NOT NULL,

@@ -14,6 +14,7 @@ import (
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/internal/ratelimit"
+	"shorthop/internal/seal"
 	"shorthop/models/audit"
 	"shorthop/models/blocklist"
 	"shorthop/models/captcha"
@@ -62,6 +63,7 @@ type Parts struct {
 	Workspaces *workspaces.Service
 	BaseURL    string // of every link that is mailed: never a request's host
 	SignOn     SignOnSettings
+	SecretKey seal.Key
 }
 
 // Service runs the operations on accounts.

@@ -1,12 +1,14 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"gorm.io/gorm"
 
 	"shorthop/models/access"
+	"shorthop/models/fault"
 )
 
 // actorRow is a user in one workspace, with the session or key that led to them.
@@ -57,4 +59,14 @@ func (s *Service) ActAs(ctx context.Context, actor access.Actor, email string) (
 	}
 	member, _, err := s.findActor(ctx, s.DB.Read(ctx).Table("users").Where("users.id = ?", user.ID), "users.workspace_id", "")
 	return member, err
+}
+
+// Resume returns the rights that a user has now in a workspace, for work that they started there.
+func (s *Service) Resume(ctx context.Context, userID, workspaceID int64) (access.Actor, error) {
+	query := s.DB.Read(ctx).Table("users").Where("users.id = ? AND members.workspace_id = ?", userID, workspaceID)
+	actor, _, err := s.findActor(ctx, query, "users.workspace_id", "")
+	if err == nil && !actor.SignedIn() {
+		err = fault.New(fault.Forbidden, "forbidden", "The member who started this has left the workspace.")
+	}
+	return actor, cmp.Or(err, s.checkStanding(userID))
 }

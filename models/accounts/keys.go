@@ -26,6 +26,7 @@ const (
 type APIKey struct {
 	ID          int64
 	TokenHash   string
+	Sealed []byte // the key itself, which a signature is checked with
 	Hint        string // the key's first characters
 	Name        string
 	UserID      int64
@@ -49,7 +50,7 @@ func keysOf(tx *gorm.DB, actor access.Actor) *gorm.DB {
 	return tx.Model(&APIKey{}).Where("api_keys.workspace_id = ? AND (user_id = ? OR ?)", actor.WorkspaceID, actor.UserID, actor.Role == access.Owner)
 }
 
-// AddKey makes a key and returns it. It cannot be read again.
+// AddKey makes a key and returns it. It is not shown again.
 func (s *Service) AddKey(ctx context.Context, actor access.Actor, draft KeyDraft) (string, error) {
 	if err := actor.RequireMember(); err != nil {
 		return "", err
@@ -60,9 +61,13 @@ func (s *Service) AddKey(ctx context.Context, actor access.Actor, draft KeyDraft
 	} else if draft.Days < 0 || draft.Days > maxKeyDays {
 		return "", fault.At("days", "invalid_expiry", "A key can last from 1 to %d days, or for ever.", maxKeyDays)
 	}
+	cipher, err := s.SecretKey.Cipher()
+	if err != nil {
+		return "", err
+	}
 	token := keyPrefix + strings.ToLower(rand.Text())
 	key := APIKey{
-		TokenHash: password.HashToken(token), Hint: token[:len(keyPrefix)+4], Name: cmp.Or(name, "Unnamed key"),
+		TokenHash: password.HashToken(token), Sealed: cipher.Seal(nil, nil, []byte(token), nil), Hint: token[:len(keyPrefix)+4], Name: cmp.Or(name, "Unnamed key"),
 		UserID: actor.UserID, WorkspaceID: actor.WorkspaceID, ReadOnly: draft.ReadOnly || !actor.CanEdit(), CreatedAt: s.Clock.Now(),
 	}
 	if draft.Days > 0 {

@@ -94,10 +94,31 @@ func CheckAlias(alias string) error {
 	return nil
 }
 
+// CheckPublished refuses an imported code that visitors could not reach.
+func CheckPublished(code string) error {
+	if first, _, _ := strings.Cut(code, "/"); IsReserved(first) {
+		return fault.At("code", "code_reserved", "The code “%s” cannot be kept: Shorthop needs /%s for itself.", text.Clip(code, 80), first)
+	}
+	if !IsPossible(code) {
+		return fault.At("code", "invalid_code", "The code “%s” cannot be kept. A code has up to %d bytes of letters, digits, _ and -, and inside it any of . ~ @ /.", text.Clip(code, 80), MaxLength)
+	}
+	return nil
+}
+
 // IsPossible reports whether code could be stored at all. Anything else is
-// unknown without asking the database.
+// unknown without asking the database. No code starts or ends with what
+// chat apps glue on, so such a request costs no lookup of its own.
 func IsPossible(code string) bool {
-	return code != "" && len(code) <= MaxLength && !strings.ContainsFunc(code, isForeign)
+	if code == "" || len(code) > MaxLength {
+		return false
+	}
+	for at, r := range code {
+		inner := at > 0 && at < len(code)-1 && strings.ContainsRune(".~@/", r)
+		if isForeign(r) && !inner && (r < unicode.MaxASCII || isGlue(r)) {
+			return false
+		}
+	}
+	return !strings.Contains(code, "/.") && !strings.Contains(code, "//") // browsers and proxies rewrite such paths
 }
 
 func isForeign(r rune) bool {
@@ -121,5 +142,5 @@ func isGlue(r rune) bool {
 	if r < unicode.MaxASCII {
 		return r == '-' || r == '_' || isForeign(r)
 	}
-	return text.IsInvisible(r) || (!unicode.IsLetter(r) && !unicode.IsNumber(r))
+	return text.IsInvisible(r) || !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mn, unicode.Mc)
 }

@@ -2,15 +2,17 @@ package links
 
 import (
 	"context"
+	"net/url"
 	"strings"
 
 	"shorthop/models/access"
 	"shorthop/models/codes"
+	"shorthop/models/destination"
 )
 
 // ShortURL is the address of a code on a domain.
 func (s *Service) ShortURL(domainID int64, code string) string {
-	return s.Domains.Origin(domainID) + "/" + code
+	return s.Domains.Origin(domainID) + "/" + destination.Escape(code)
 }
 
 // ByCode is Get for the link that code leads to on one of the workspace's
@@ -38,6 +40,10 @@ func (s *Service) ByAddress(ctx context.Context, actor access.Actor, address str
 
 // idOf returns 0 for a code that leads nowhere.
 func (s *Service) idOf(ctx context.Context, domainID int64, code string) (int64, error) {
+	// No code holds a percent sign.
+	if decoded, err := url.PathUnescape(code); err == nil {
+		code = decoded
+	}
 	if !codes.IsPossible(code) {
 		return 0, nil
 	}
@@ -57,7 +63,7 @@ func (s *Service) idAt(ctx context.Context, address string) (int64, error) {
 
 // split takes one of this site's domains off the front of typed. Without one, it returns the rest whole.
 func (s *Service) split(typed string) (domainID int64, rest string) {
-	bare := func(url string) string { return strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://") }
+	bare := func(address string) string { return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://") }
 	if host, code, found := strings.Cut(bare(typed), "/"); found {
 		if domain := s.Domains.At(strings.ToLower(host)); domain != nil {
 			return domain.ID, code

@@ -116,29 +116,28 @@ func (c *claims) alias(link *Link, alias string) error {
 	if err != nil {
 		return err
 	}
-	for _, old := range ended {
-		if err := c.release(&old, key); err != nil {
-			return err
-		}
-	}
 	for _, row := range group {
-		err := c.tx.Exec("DELETE FROM codes WHERE hash = ? AND domain_id = ? AND code = ?", key.Hash(), key.DomainID, storedCode(row.Spelling, row.Alias)).Error
-		if err != nil {
+		if err := c.free(key, row, ended[row.LinkID]); err != nil {
 			return err
 		}
 	}
-	if group == nil {
-		c.changed.FreshCode(key)
-	} else {
-		c.changed.Code(key)
-	}
+	c.announce(key)
 	c.add(link, alias, true)
 	return nil
 }
 
+// announce comes before a code is added under key.
+func (c *claims) announce(key codes.Key) {
+	if c.held[key] == nil {
+		c.changed.FreshCode(key)
+	} else {
+		c.changed.Code(key)
+	}
+}
+
 // yielding returns the links that must give up their codes in group for link
 // to have them. Only the same workspace's deleted and purged links do.
-func yielding(tx *gorm.DB, group []Code, link *Link) ([]Link, error) {
+func yielding(tx *gorm.DB, group []Code, link *Link) (map[int64]*Link, error) {
 	errTaken := fault.Taken("customAlias", "alias_taken", "That alias is taken. Choose another.")
 	var others []int64
 	for _, row := range group {
@@ -156,17 +155,24 @@ func yielding(tx *gorm.DB, group []Code, link *Link) ([]Link, error) {
 	if err := tx.Where("id IN ?", others).Find(&found).Error; err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(found, func(other Link) bool { return other.DeletedAt == nil && !other.Purged }) {
-		return nil, errTaken
+	ended := map[int64]*Link{}
+	for _, other := range found {
+		if ended[other.ID] = &other; other.DeletedAt == nil && !other.Purged {
+			return nil, errTaken
+		}
 	}
-	return found, nil
+	return ended, nil
 }
 
-// release takes key from an ended link, which gets a random code when that
-// was its present one, and so can still be found and restored.
-func (c *claims) release(old *Link, key codes.Key) error {
-	old.FormerCodes = without(strings.Fields(old.FormerCodes), key)
-	if old.key(old.Code) == key {
+// free removes a code, and takes it from the ended link that holds it, if any. That gets
+// a random code when this was its present one, and so can still be found and restored.
+func (c *claims) free(key codes.Key, row Code, old *Link) error {
+	err := c.tx.Exec("DELETE FROM codes WHERE hash = ? AND domain_id = ? AND code = ?", key.Hash(), key.DomainID, storedCode(row.Spelling, row.Alias)).Error
+	if err != nil || old == nil {
+		return err
+	}
+	old.FormerCodes = strings.Join(slices.DeleteFunc(strings.Fields(old.FormerCodes), func(code string) bool { return code == row.Spelling }), " ")
+	if old.Code == row.Spelling {
 		if err := c.generated(old, c.service.NewCode()); err != nil {
 			return err
 		}
@@ -185,6 +191,20 @@ func (c *claims) add(link *Link, code string, alias bool) {
 	// With no workspace, the code is taken for the rest of this transaction's links too.
 	c.held[key] = []Code{{Spelling: code, Alias: alias}}
 	c.rows = append(c.rows, key.Hash(), key.DomainID, storedCode(code, alias), code, alias, link.ID, link.WorkspaceID)
+}
+
+// storeWith writes new links, and then the codes.
+func (c *claims) storeWith(made []*Link) error {
+	if made == nil {
+		return nil
+	}
+	if err := c.tx.CreateInBatches(made, database.RowsPerInsert(c.tx)).Error; err != nil {
+		return err
+	}
+	if err := storeLabels(c.tx, made...); err != nil {
+		return err
+	}
+	return c.store()
 }
 
 // store comes after the links are written, so that a half-done create on
@@ -213,9 +233,6 @@ func (s *Service) CheckAlias(ctx context.Context, actor access.Actor, id int64, 
 		return err
 	}
 	alias = trimAlias(alias)
-	if err := codes.CheckAlias(alias); err != nil {
-		return err
-	}
 	link := Link{WorkspaceID: actor.WorkspaceID}
 	var err error
 	if id == 0 {
@@ -224,6 +241,12 @@ func (s *Service) CheckAlias(ctx context.Context, actor access.Actor, id int64, 
 		link, err = take(ownedBy(s.DB.Read(ctx), actor), id)
 	}
 	if err != nil {
+		return err
+	}
+	if id != 0 && alias == link.Code {
+		return nil // an imported code need not be a possible alias
+	}
+	if err := codes.CheckAlias(alias); err != nil {
 		return err
 	}
 	groups, err := holders(s.DB.Read(ctx), []codes.Key{link.key(alias)})

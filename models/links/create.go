@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -81,14 +82,14 @@ func (s *Service) CreateMany(ctx context.Context, actor access.Actor, drafts []D
 		if outcome.Err != nil {
 			continue
 		}
-		if twin := plain[link.reuseKey()]; twin != nil && link.ReuseHash != 0 && !draft.Another {
+		if twin := plain[link.reuseKey()]; twin != nil && link.plain() && !draft.Another {
 			twins[i] = twin
 			continue
 		}
 		if link.ID, err = s.IDs.Next(ctx); err != nil {
 			return nil, err
 		}
-		if link.ReuseHash != 0 {
+		if link.plain() {
 			plain[link.reuseKey()] = link
 		}
 		fresh = append(fresh, pending{outcome, draft.alias(), draft.image})
@@ -137,18 +138,30 @@ func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
 		WorkspaceID: actor.WorkspaceID, CreatorID: actor.UserID, DomainID: domainID,
 		Settings: Settings{ForwardQuery: true}, CreatedAt: s.Clock.Now(),
 	}
-	draft.URL = cmp.Or(draft.URL, new(""))
 	draft.Expiry = cmp.Or(draft.Expiry, &Expiry{Days: new(DefaultDays)})
+	if link.Purged = draft.Expiry.purged; !link.Purged {
+		draft.URL = cmp.Or(draft.URL, new(""))
+	}
 	if err := s.apply(&link, actor, draft); err != nil {
 		return Link{}, err
 	}
 	unnamed := draft.alias()+link.Title+link.Notes+link.Campaign == "" && link.Tags == nil
 	if days := draft.Expiry.Days; unnamed && days != nil && *days == DefaultDays && link.redirectsPlainly() && !link.Paused && !link.Archived {
-		sum := sha256.Sum256([]byte(link.reuseKey()))
-		link.ReuseHash = int64(binary.BigEndian.Uint64(sum[:])>>1) | 1
+		link.ReuseHash = link.foundHash() | 1
+	} else if draft.Findable {
+		link.ReuseHash = link.foundHash()
 	}
 	return link, nil
 }
+
+// foundHash is the ReuseHash of a link that can be found by its destination, and
+// by any marks, but that is not handed out in place of a new one.
+func (l *Link) foundHash(marks ...string) int64 {
+	sum := sha256.Sum256([]byte(strings.Join(append(marks, l.reuseKey()), "\n")))
+	return int64(binary.BigEndian.Uint64(sum[:])>>1) &^ 1
+}
+
+func (l *Link) plain() bool { return l.ReuseHash&1 == 1 }
 
 func (l *Link) reuseKey() string { return fmt.Sprintf("%d %d %s", l.WorkspaceID, l.DomainID, l.URL) }
 
@@ -156,7 +169,7 @@ func (l *Link) reuseKey() string { return fmt.Sprintf("%d %d %s", l.WorkspaceID,
 func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Draft, prepared []Outcome) (map[string]*Link, error) {
 	var hashes []int64
 	for i, draft := range drafts {
-		if prepared[i].Link.ReuseHash != 0 && !draft.Another {
+		if prepared[i].Link.plain() && !draft.Another {
 			hashes = append(hashes, prepared[i].Link.ReuseHash)
 		}
 	}
@@ -226,22 +239,13 @@ func (s *Service) insert(ctx context.Context, all []pending) error {
 				return p.Err
 			}
 		}
-		if made == nil {
-			return nil
-		}
-		if err := tx.CreateInBatches(made, database.RowsPerInsert(tx)).Error; err != nil {
+		if err := claims.storeWith(made); err != nil {
 			return err
 		}
-		if err := storeLabels(tx, made...); err != nil {
-			return err
-		}
-		return claims.store()
+		return s.announce(tx, WasCreated, made...)
 	})
 	if err != nil {
 		return err
-	}
-	for _, link := range made {
-		s.describe(link)
 	}
 	s.Created(len(made))
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -56,6 +57,8 @@ type Draft struct {
 
 	// Another asks for a new link even when the workspace has a plain one to the same URL.
 	Another bool
+	// Findable lets ByURL find a new link that is not plain.
+	Findable bool
 	// Unreadable is what a form could not turn into the fields above. It is
 	// reported together with what is wrong with the rest.
 	Unreadable error
@@ -149,7 +152,7 @@ func (s *Service) apply(link *Link, actor access.Actor, draft Draft) error {
 		place, err := finalURL(link.URL, draft.UTM, checkPlace)
 		link.URL, link.Host, c = place.URL, place.Host, append(c, err)
 	}
-	if alias := draft.alias(); alias != "" && alias != link.Code {
+	if alias := draft.alias(); alias != "" && !slices.Contains(link.Codes(), alias) {
 		c = append(c, codes.CheckAlias(alias))
 	}
 	c.line(&link.Title, draft.Title, "title", MaxTitle)
@@ -164,10 +167,14 @@ func (s *Service) apply(link *Link, actor access.Actor, draft Draft) error {
 	}
 	check(&c, &link.MaxClicks, draft.MaxClicks, checkMaxClicks)
 	s.applyOptions(&c, &link.Options, draft, checkPlace)
-	if link.ExpiresAt != nil && !link.Options.StartsAt.Before(*link.ExpiresAt) {
-		c = append(c, fault.At("startsAt", "invalid_date", "The link must start before it expires."))
+	return errors.Join(append(c, link.checkStart())...)
+}
+
+func (l *Link) checkStart() error {
+	if l.ExpiresAt != nil && !l.Options.StartsAt.Before(*l.ExpiresAt) {
+		return fault.At("startsAt", "invalid_date", "The link must start before it expires.")
 	}
-	return errors.Join(c...)
+	return nil
 }
 
 func (s *Service) applyOptions(c *checker, o *routing.Options, draft Draft, checkPlace routing.CheckPlace) {

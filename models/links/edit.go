@@ -200,7 +200,10 @@ func (s *Service) change(ctx context.Context, actor access.Actor, ids []int64, a
 		if err := tx.Exec("DELETE FROM link_labels WHERE link_id IN ?", database.Numbers(ids)).Error; err != nil {
 			return err
 		}
-		return storeLabels(tx, found...)
+		if err := storeLabels(tx, found...); err != nil {
+			return err
+		}
+		return s.announce(tx, WasChanged, slices.DeleteFunc(slices.Clone(found), func(link *Link) bool { return link.Changes == nil })...)
 	})
 	if err != nil {
 		return nil, err
@@ -231,10 +234,14 @@ func (s *Service) Spend(ctx context.Context, id int64) (spent bool, err error) {
 			return result.Error
 		}
 		link, err := take(tx.Select("domain_id, code, former_codes, spent, max_clicks"), id)
-		if link.UsedUp() {
-			link.evict(changed) // later visitors then need no query
+		if err != nil || !link.UsedUp() {
+			return err
 		}
-		return err
+		link.evict(changed) // later visitors then need no query
+		if link, err = take(tx, id); err != nil {
+			return err
+		}
+		return s.announce(tx, WasUsedUp, &link)
 	})
 	return spent && err == nil, err
 }

@@ -20,6 +20,8 @@ type Expiry struct {
 	Days  *int
 	At    *time.Time
 	Date  string // the last day on which it works, in the actor's zone
+
+	purged bool // it is imported, and ended so long ago that it has no destination
 }
 
 // LastDay is the last date in zone on which the link works, or "" when it never expires.

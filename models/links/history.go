@@ -102,7 +102,7 @@ func (s *Service) record(tx *gorm.DB, actor access.Actor, before, link *Link) er
 	if changes == nil {
 		return nil
 	}
-	link.Revision, link.Changed = link.Revision+1, true
+	link.Revision, link.Changes = link.Revision+1, changes
 	if link.Revision > keptRevisions {
 		if err := tx.Where("link_id = ? AND revision <= ?", link.ID, link.Revision-keptRevisions).Delete(&Revision{}).Error; err != nil {
 			return err

@@ -57,9 +57,12 @@ type Link struct {
 	Settings
 	FormerCodes string // space-separated; they still lead here
 	Host        string
-	ReuseHash   int64  // finds a plain link by its destination; 0 once it has options
+	// ReuseHash finds a link by its destination, until that changes. It is odd for a plain link, and even from foundHash.
+	ReuseHash   int64
 	SearchText  string // lower-cased here, as SQLite folds only ASCII
 	Spent       int64  // clicks counted against MaxClicks
+	// ImportedClicks were counted by the shortener that it came from. No report includes them.
+	ImportedClicks int64
 	Broken      string // why the destination failed its last check
 	Revision    int64
 	Purged      bool // the cleanup job has removed the destination
@@ -75,7 +78,7 @@ type Link struct {
 	Status   Status           `gorm:"-"`
 	Block    *blocklist.Block `gorm:"-"`
 	Clicks   int64            `gorm:"-"`
-	Changed  bool             `gorm:"-"` // by the operation that returned it
+	Changes  []Change `gorm:"-"` // by the operation that returned it
 	// RestorableUntil is when the cleanup job may purge an expired or deleted link.
 	RestorableUntil time.Time `gorm:"-"`
 }

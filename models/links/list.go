@@ -77,9 +77,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, query Query) (Pa
 		}
 	}
 	if query.Sort == ByClicks {
-		const total = "COALESCE(link_totals.clicks, 0)"
-		matches = matches.Joins("LEFT JOIN link_totals ON link_totals.link_id = links.id").Select("links.*").
-			Where("("+total+", id) < (?, ?)", from.clicks, from.id).Order(total + " DESC")
+		matches = withTotals(matches).Select("links.*").Where("("+allClicks+", id) < (?, ?)", from.clicks, from.id).Order(allClicks + " DESC")
 	} else if matches, page.Next, err = s.window(ctx, actor, query, matches.Where("id < ?", from.id), from.id); err != nil {
 		return Page{}, err
 	}
@@ -94,7 +92,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, query Query) (Pa
 	}
 	if len(found) > room {
 		if page.Next = strconv.FormatInt(found[room].ID+1, 10); query.Sort == ByClicks {
-			page.Next += fmt.Sprint(".", found[room].Clicks)
+			page.Next += fmt.Sprint(".", found[room].AllClicks())
 		}
 		found = found[:room]
 	}

@@ -41,6 +41,8 @@ type Service struct {
 	NewCode func() string
 	// Created hears how many links each operation made.
 	Created func(count int)
+	// Announce hears of an event, inside its transaction.
+	Announce func(tx *gorm.DB, event Event, all []*Link) error
 }
 
 // ownedBy starts every query on links made on a member's behalf. Another

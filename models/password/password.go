@@ -8,6 +8,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/crypto/argon2"
@@ -44,6 +45,12 @@ func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
 	encode := base64.RawStdEncoding.EncodeToString
 	return fmt.Sprintf("$argon2id$v=19$"+parameters+"$%s$%s", h.MemoryKiB, passes, threads, encode(salt), encode(key)), err
 }
+
+// A hash states its own cost, so one from outside could ask for any amount of memory.
+var ownHash = regexp.MustCompile(`^\$argon2id\$v=19\$m=[1-6]?\d{2,4},t=[1-4],p=1\$[A-Za-z0-9+/]{22}\$[A-Za-z0-9+/]{43}$`)
+
+// IsHash reports whether hash has the form and about the cost of those that Hash makes.
+func IsHash(hash string) bool { return ownHash.MatchString(hash) }
 
 // Matches reports whether password made hash. An empty hash matches nothing
 // but takes as long, so that timing does not tell which accounts exist.

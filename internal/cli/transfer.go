@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"shorthop/internal/app"
+	"shorthop/models/access"
+	"shorthop/models/fault"
+	"shorthop/models/imports"
+	"shorthop/models/linkfile"
+)
+
+// asUser runs a command in the workspace that a user was in last.
+type asUser struct {
+	User string `required:"" env:"-" placeholder:"EMAIL" help:"Whose workspace and rights to use."`
+}
+
+func (c asUser) run(in *invocation, use func(*app.App, access.Actor) error) error {
+	return in.withApp(func(a *app.App) error {
+		actor, err := a.Accounts.ActAs(in.ctx, access.Operator(), c.User)
+		if err != nil {
+			return err
+		}
+		return use(a, actor)
+	})
+}
+
+type exportCommand struct {
+	asUser
+	Format string `default:"csv" env:"-" help:"csv, xlsx or json. JSON holds every option."`
+}
+
+func (c exportCommand) Run(in *invocation) error {
+	return c.run(in, func(a *app.App, actor access.Actor) error {
+		export, err := linkfile.NewExport(a.Links, actor, c.Format)
+		if err != nil {
+			return err
+		}
+		return export.Write(in.ctx, in.Out)
+	})
+}
+
+type importCommand struct {
+	asUser
+	File     string            `arg:"" help:"A CSV, TSV, xlsx or JSON file."`
+	DryRun   bool              `env:"-" help:"Show what would be made, skipped and refused, and change nothing."`
+	Column   map[string]string `env:"-" mapsep:"none" placeholder:"FIELD=HEADER" help:"Read a field from the column with this header or number, or from none. Can be repeated."`
+	Domain   map[string]string `env:"-" placeholder:"FROM=TO" help:"Put the links of one of the file's domains on one of the workspace's. An empty FROM is the links with none."`
+	Dates    string            `env:"-" placeholder:"ORDER" help:"day-first or month-first, where the file leaves that open."`
+	TimeZone string            `env:"-" placeholder:"ZONE" help:"Of the times that name none. Default: the user's."`
+	Refused  string            `env:"-" placeholder:"FILE" help:"Write the refused rows here as CSV, each with its reason."`
+}
+
+func (c importCommand) Run(in *invocation) error {
+	file, err := os.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, fmt.Errorf("%s is a folder or a pipe; give a file", c.File))
+	}
+	if other, err := os.Stat(c.Refused); err == nil && os.SameFile(info, other) {
+		return errors.New("--refused names the file that is being imported")
+	}
+	return c.run(in, func(a *app.App, actor access.Actor) error {
+		staged, err := imports.Stage(in.ctx, file, info.Size())
+		if err != nil {
+			return err
+		}
+		defer staged.Close()
+		plan, err := c.plan(a.Imports.Propose(actor, &staged.Survey), &staged.Survey)
+		if err != nil {
+			return err
+		}
+		printPlan(in.Out, plan, &staged.Survey, a.Config.Base.Host)
+		return c.transfer(in, a, actor, staged, plan)
+	})
+}
+
+func (c importCommand) transfer(in *invocation, a *app.App, actor access.Actor, staged *imports.Staged, plan linkfile.Plan) (err error) {
+	how := imports.Direct{Plan: plan, DryRun: c.DryRun, Refused: io.Discard, Progress: func(int64) {}}
+	if c.Refused != "" {
+		refused, createErr := os.Create(c.Refused)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { err = errors.Join(err, refused.Close()) }()
+		how.Refused = refused
+	}
+	if total := staged.Survey.Rows; total > 10_000 {
+		bar := progressbar.NewOptions(total, progressbar.OptionSetWriter(in.Err), progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second), progressbar.OptionClearOnFinish())
+		how.Progress = func(rows int64) { _ = bar.Set64(rows) }
+	}
+	report, err := a.Imports.RunDirect(in.ctx, actor, staged, how)
+	if err != nil && report.Rows() == 0 {
+		return err
+	}
+	if c.printReport(in.Out, report); err != nil {
+		return fmt.Errorf("the import broke off; run it again for the rest: %w", err)
+	}
+	return nil
+}
+
+func (c importCommand) plan(proposed linkfile.Plan, survey *linkfile.Survey) (linkfile.Plan, error) {
+	choices := linkfile.Choices{Columns: map[linkfile.Field]int{}, Order: c.Dates, Zone: c.TimeZone, Domains: c.Domain}
+	var headers, fields []string
+	for _, column := range survey.Columns {
+		headers = append(headers, column.Name)
+	}
+	for _, meaning := range linkfile.Mappable() {
+		fields = append(fields, string(meaning.Field))
+	}
+	help := fmt.Sprintf("--column FIELD=HEADER maps a column.\n  Fields: %s\n  Headers: %s", strings.Join(fields, ", "), strings.Join(headers, ", "))
+	for field, header := range c.Column {
+		column := slices.IndexFunc(headers, func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(header)) })
+		if number, err := strconv.Atoi(header); column < 0 && err == nil && number >= 1 && number <= len(headers) {
+			column = number - 1
+		}
+		if !slices.Contains(fields, field) || (column < 0 && header != "") {
+			return proposed, fmt.Errorf("cannot map %s to “%s”. %s", field, header, help)
+		}
+		choices.Columns[linkfile.Field(field)] = column
+	}
+	plan, err := proposed.With(choices, survey)
+	if err != nil {
+		return plan, err
+	}
+	for _, question := range fault.All(plan.Questions(survey)) {
+		if question.Field == "order" {
+			err = errors.Join(err, fmt.Errorf("%w Say which with --dates day-first or --dates month-first", question))
+		} else {
+			err = errors.Join(err, fmt.Errorf("%w %s", question, help))
+		}
+	}
+	return plan, err
+}
+
+func printPlan(out io.Writer, plan linkfile.Plan, survey *linkfile.Survey, defaultHost string) {
+	fmt.Fprintf(out, "Source: %s. Rows: %d.\n", cmp.Or(plan.Source, "your own table"), survey.Rows)
+	for _, meaning := range linkfile.Mappable() {
+		if column, mapped := plan.Columns[meaning.Field]; mapped {
+			fmt.Fprintf(out, "  %s is read from “%s”\n", meaning.Label, survey.Columns[column].Name)
+		}
+	}
+	if ignored := plan.Ignored(survey); ignored != nil {
+		fmt.Fprintf(out, "  Not read: %s\n", strings.Join(ignored, ", "))
+	}
+	for _, host := range plan.Hosts(survey) {
+		fmt.Fprintf(out, "  Links on %s go to %s\n", host, cmp.Or(plan.Domains[host], defaultHost))
+	}
+	if !plan.KeepsCodes() {
+		fmt.Fprintln(out, "  No column is read as a code, so each link gets a new one")
+	}
+	for _, notice := range survey.Notices {
+		fmt.Fprintln(out, notice)
+	}
+}
+
+func (c importCommand) printReport(out io.Writer, r imports.Report) {
+	for _, group := range []struct {
+		name  string
+		tally imports.Tally
+	}{{"Paused", r.Paused}, {"Changed", r.Noted}, {"Skipped", r.Skipped}, {"Refused", r.Refused}} {
+		for _, example := range group.tally.Examples {
+			fmt.Fprintf(out, "%s: row %d, %s. %s\n", group.name, example.Row, cmp.Or(example.Link, example.Destination, "with no link"), example.Reason)
+		}
+		if more := group.tally.Count - imports.MaxExamples; more > 0 {
+			fmt.Fprintf(out, "%s: %d more.\n", group.name, more)
+		}
+	}
+	summary := "Made: %d, of which paused: %d. Skipped: %d. Refused: %d.\n"
+	if c.DryRun {
+		summary = "To make: %d, of which paused: %d. To skip: %d. Refused: %d. Nothing was changed.\n"
+	}
+	if fmt.Fprintf(out, summary, r.Made.Count, r.Paused.Count, r.Skipped.Count, r.Refused.Count); r.Refused.Count > 0 && c.Refused == "" {
+		fmt.Fprintln(out, "--refused FILE writes the refused rows to a file that you can fix and import.")
+	}
+}

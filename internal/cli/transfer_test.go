@@ -1,0 +1,31 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"shorthop/internal/testkit"
+)
+
+func TestImportAsksPreviewsAndExportsBesideARunningServer(t *testing.T) {
+	site := testkit.New(t)
+	user, sh, dir := site.User(), beside(t, site), t.TempDir()
+	file, refused := filepath.Join(dir, "links.csv"), filepath.Join(dir, "refused.csv")
+	testkit.Must(t, os.WriteFile(file, []byte("Kurz;Ziel;Date\ntee;https://example.com/tee;03/04/2024\nweg;nowhere;\nrum;https://example.com/rum;\n"), 0o600))
+	command := "import " + file + " --user " + user.Actor.Email
+	says(t, sh.run(1, "", command), "--column FIELD=HEADER", "Kurz, Ziel, Date", "--dates day-first")
+	says(t, sh.run(1, "", command+" --column destination=Target"), "cannot map destination")
+	command += " --column destination=ziel --column code=1 --dates month-first --time-zone Asia/Tokyo"
+	says(t, sh.run(1, "", command+" --domain =nobodys.example"), "no verified domain")
+	says(t, sh.run(0, "", command+" --dry-run"), "To make: 2", "Refused: row 3, /weg. Destination: Enter a web address")
+	testkit.Equal(t, "links after a dry run", site.Count("links"), 0)
+	says(t, sh.run(0, "", command+" --refused "+refused), "Made: 2", "Refused: 1.")
+	says(t, sh.run(0, "", command), "Made: 0", "Skipped: 2")
+	site.Visit("/tee").LeadsTo("https://example.com/tee")
+	written, err := os.ReadFile(refused)
+	testkit.Must(t, err)
+	says(t, string(written), "Row,Problem,Kurz,Ziel,Date", ",weg,nowhere")
+	says(t, sh.run(0, "", "export --user "+user.Actor.Email), site.URL+"/tee,https://example.com/tee", "2024-03-03 15:00:00")
+	says(t, sh.run(0, "", "export --format json --user "+user.Actor.Email), `"shortCode":"rum"`)
+}

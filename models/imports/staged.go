@@ -1,0 +1,143 @@
+package imports
+
+import (
+	"bytes"
+	"compress/flate"
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/sheet"
+	"shorthop/internal/tables"
+	"shorthop/models/access"
+	"shorthop/models/linkfile"
+	"shorthop/models/links"
+)
+
+// pack is how a batch's rows and refusals are stored. gob goes by the names of their fields.
+func pack[T any](rows []T) ([]byte, error) {
+	if len(rows) == 0 {
+		return []byte{}, nil
+	}
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // the level is valid
+	err := errors.Join(gob.NewEncoder(w).Encode(rows), w.Close())
+	return packed.Bytes(), err
+}
+
+func unpack[T any](packed []byte) (rows []T, err error) {
+	if len(packed) > 0 {
+		err = gob.NewDecoder(flate.NewReader(bytes.NewReader(packed))).Decode(&rows)
+	}
+	return rows, err
+}
+
+// Staged is a file that was read to its end and found sound. Its rows wait on disk until Close.
+type Staged struct {
+	Survey linkfile.Survey
+
+	disk  *os.File
+	sizes []int // of its packed batches
+}
+
+// Stage reads a file. Nothing is stored before that has gone well.
+func Stage(ctx context.Context, content io.ReaderAt, size int64) (*Staged, error) {
+	disk, err := os.CreateTemp("", "shorthop-import-")
+	if err != nil {
+		return nil, err
+	}
+	// Where an open file can be removed, a killed process then leaves nothing behind.
+	_ = os.Remove(disk.Name())
+	f := &Staged{disk: disk}
+	f.Survey, err = linkfile.Read(content, size, func(rows []tables.Row) error {
+		packed, err := pack(rows)
+		if err == nil {
+			_, err = disk.Write(packed)
+		}
+		f.sizes = append(f.sizes, len(packed))
+		return errors.Join(err, ctx.Err())
+	})
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close frees the disk.
+func (f *Staged) Close() { _, _ = f.disk.Close(), os.Remove(f.disk.Name()) }
+
+func (f *Staged) eachPacked(visit func(number int, packed []byte) error) error {
+	offset := int64(0)
+	for number, size := range f.sizes {
+		packed := make([]byte, size)
+		if _, err := f.disk.ReadAt(packed, offset); err != nil {
+			return err
+		}
+		if err := visit(number, packed); err != nil {
+			return err
+		}
+		offset += int64(size)
+	}
+	return nil
+}
+
+// Direct is an import that its caller waits for, and that stores nothing but its links.
+type Direct struct {
+	Plan     linkfile.Plan
+	DryRun   bool
+	Refused  io.Writer // gets the refused rows as CSV
+	Progress func(rows int64)
+}
+
+// RunDirect returns the report as far as it got. After an interruption, a second run does the rest.
+func (s *Service) RunDirect(ctx context.Context, actor access.Actor, file *Staged, how Direct) (report Report, err error) {
+	reader, err := linkfile.NewReader(&file.Survey, how.Plan, s.Links.Clock.Now())
+	if err := errors.Join(err, s.checkDomains(actor, how.Plan, &file.Survey)); err != nil {
+		return report, err
+	}
+	var rehearsal *links.Rehearsal
+	if how.DryRun {
+		rehearsal = links.NewRehearsal()
+	}
+	err = sheet.CSV.Write(how.Refused, func(w sheet.Writer) error {
+		return errors.Join(startRefused(w, &file.Survey), file.eachPacked(func(_ int, packed []byte) error {
+			var refused []refusal
+			after := report
+			err := s.apply(ctx, actor, reader, packed, rehearsal, func(_ *gorm.DB, b batch, arrivals []links.Arrival) error {
+				after, refused = report.with(b, arrivals)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			report = after
+			how.Progress(report.Rows())
+			return writeRefused(w, refused)
+		}))
+	})
+	return report, err
+}
+
+// apply imports one batch, or with a rehearsal only tries it. Then record gets no transaction.
+func (s *Service) apply(ctx context.Context, actor access.Actor, reader *linkfile.Reader, packed []byte, rehearsal *links.Rehearsal,
+	record func(*gorm.DB, batch, []links.Arrival) error,
+) error {
+	rows, err := unpack[tables.Row](packed)
+	if err != nil {
+		return err
+	}
+	b := readBatch(reader, rows)
+	if rehearsal == nil {
+		return s.Links.Import(ctx, actor, b.incoming, func(tx *gorm.DB, arrivals []links.Arrival) error { return record(tx, b, arrivals) })
+	}
+	arrivals, err := s.Links.Rehearse(ctx, actor, b.incoming, rehearsal)
+	if err != nil {
+		return err
+	}
+	return record(nil, b, arrivals)
+}

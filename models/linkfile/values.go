@@ -1,0 +1,125 @@
+package linkfile
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"shorthop/internal/tables"
+	"shorthop/models/text"
+)
+
+func isOneOf(value string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(value, word) })
+}
+
+// isNothing knows how people and databases write that a cell has no value.
+func isNothing(value string) bool {
+	return isOneOf(value, "", "null", `\N`, "n/a", "#n/a", "na", "nan", "none", "never", "-", "–", "—") || strings.HasPrefix(value, "0000-00-00")
+}
+
+// A count has no fraction, so 1.532 is as clear as 1,532.
+var wholeNumber = regexp.MustCompile(`^\+?(\d{1,3}(?:[,.'’\x{a0}\x{202f}\x{2009} ]\d{3})+|\d{1,2}(?:,\d\d)+,\d{3}|\d+)(?:[.,]0{1,2})?$`)
+
+func parseCount(value string) (int64, error) {
+	const most = 1e15
+	digits := value
+	if strings.Trim(value, "0123456789") != "" {
+		if parts := wholeNumber.FindStringSubmatch(value); parts != nil {
+			digits = strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' || r > '9' }), "")
+		}
+	}
+	count, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil || count < 0 || count > most {
+		return 0, errors.New("is not a whole number")
+	}
+	return count, nil
+}
+
+func parseFlag(value string) (bool, error) {
+	switch {
+	case isOneOf(value, "true", "yes", "y", "1", "x", "on", "wahr", "vrai", "verdadero"):
+		return true, nil
+	case isOneOf(value, "false", "no", "n", "0", "off", "falsch", "faux", "falso"):
+		return false, nil
+	}
+	return false, errors.New("is neither yes nor no")
+}
+
+func splitTags(value string) []string {
+	for _, separator := range []string{",", "|", ";"} {
+		if strings.Contains(value, separator) {
+			return strings.Split(value, separator)
+		}
+	}
+	return []string{value}
+}
+
+func hasScheme(value string) bool {
+	scheme, _, found := strings.Cut(value[:min(len(value), len("https://"))], "://")
+	return found && isOneOf(scheme, "http", "https")
+}
+
+func withoutScheme(address string) string {
+	if hasScheme(address) {
+		_, address, _ = strings.Cut(address, "://")
+	}
+	return address
+}
+
+func looksLikeHost(host string) bool {
+	host, _, _ = strings.Cut(host, ":")
+	dot := strings.LastIndexByte(host, '.')
+	return dot > 0 && len(host)-dot > 2 && len(host) <= 253 && !strings.ContainsAny(host, " ,@=") && (host[dot+1] < '0' || host[dot+1] > '9')
+}
+
+// hostIn is the lower-cased host of an address or a bare domain, or "".
+func hostIn(address string) string {
+	host, _, _ := strings.Cut(withoutScheme(address), "/")
+	if !hasScheme(address) && !looksLikeHost(host) {
+		return ""
+	}
+	host, _, _ = strings.Cut(host, ":")
+	return strings.ToLower(text.Clip(host, 253))
+}
+
+// splitAddress takes a short link apart. With bare set, only a scheme shows that
+// there is a host, as in a column of codes.
+func splitAddress(address string, bare bool) (host, code string) {
+	code = address
+	if hasScheme(address) || (strings.Contains(address, "/") && hostIn(address) != "") || (!bare && hostIn(address) != "") {
+		_, code, _ = strings.Cut(withoutScheme(address), "/")
+		host, code = hostIn(address), code[:strings.IndexAny(code+"?", "?#")]
+	}
+	if decoded, err := url.PathUnescape(code); err == nil {
+		code = decoded
+	}
+	return host, strings.Trim(code, "/")
+}
+
+// addressIn is the address that a cell means. A spreadsheet keeps a hyperlink
+// when its text is edited, so two different addresses leave that open.
+func addressIn(cell tables.Cell) (string, error) {
+	shown, target := cell.Text(), cell.Link()
+	if target == "" {
+		return shown, nil
+	}
+	if cut := strings.TrimRight(shown, ".…"); !hasScheme(shown) || (cut != shown && strings.HasPrefix(target, cut)) {
+		return target, nil
+	}
+	essence := func(address string) string {
+		address, _, _ = strings.Cut(address, "#")
+		if decoded, err := url.PathUnescape(address); err == nil {
+			address = decoded
+		}
+		return strings.ToLower(strings.TrimSuffix(address, "/"))
+	}
+	if essence(shown) != essence(target) {
+		return shown, fmt.Errorf("is a hyperlink to another address, %s. Remove the hyperlink or mend the text", text.Clip(target, 200))
+	}
+	return shown, nil
+}

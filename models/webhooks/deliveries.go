@@ -1,0 +1,113 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/access"
+	"shorthop/models/fault"
+)
+
+// Limits of the log.
+const (
+	PageSize = 50
+	keptRows = 1000 // of a webhook's deliveries that have ended
+	keptFor  = 7 * 24 * time.Hour
+)
+
+// Delivery is one event for one webhook.
+type Delivery struct {
+	ID        int64
+	WebhookID int64
+	MessageID string // the same on every attempt
+	Event     string
+	Body      string
+	Attempts  int
+	Status    int        // of the last answer; 0 for none
+	Problem   string     // of the last attempt; empty once delivered
+	NextAt    *time.Time // nil once it is delivered or given up
+	CreatedAt time.Time
+}
+
+// TableName is for GORM.
+func (Delivery) TableName() string { return "webhook_deliveries" }
+
+// State is waiting, delivered or failed.
+func (d Delivery) State() string {
+	switch {
+	case d.NextAt != nil:
+		return "waiting"
+	case d.Problem == "":
+		return "delivered"
+	}
+	return "failed"
+}
+
+func deliveriesOf(tx *gorm.DB, hookID int64) *gorm.DB {
+	return tx.Model(&Delivery{}).Where("webhook_id = ?", hookID)
+}
+
+func waiting(tx *gorm.DB, hookID int64) *gorm.DB {
+	return deliveriesOf(tx, hookID).Where("next_at IS NOT NULL")
+}
+
+func giveUp(tx *gorm.DB, hookID int64, why string) error {
+	return waiting(tx, hookID).Updates(map[string]any{"next_at": nil, "problem": "The webhook stopped first. " + why}).Error
+}
+
+// Log returns a page of a webhook's deliveries, newest first, and how many wait.
+func (s *Service) Log(ctx context.Context, actor access.Actor, id, before int64) (page []Delivery, backlog int64, err error) {
+	if _, err := s.Get(ctx, actor, id); err != nil {
+		return nil, 0, err
+	}
+	err = errors.Join(database.Newest(deliveriesOf(s.DB.Read(ctx), id), before, PageSize).Find(&page).Error, waiting(s.DB.Read(ctx), id).Count(&backlog).Error)
+	return page, backlog, err
+}
+
+// Test sends a test event once, now, and logs how that went.
+func (s *Service) Test(ctx context.Context, actor access.Actor, id int64) (Delivery, error) {
+	hook, err := s.Get(ctx, actor, id)
+	if err != nil {
+		return Delivery{}, err
+	}
+	delivery, err := s.newDelivery(id, message{Type: testEvent, Timestamp: s.Links.Clock.Now()})
+	if err != nil {
+		return delivery, err
+	}
+	s.attempt(ctx, hook, &delivery)
+	delivery.NextAt = nil
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error { return tx.Create(&delivery).Error })
+	return delivery, err
+}
+
+// Retry queues a delivery that has ended for one more attempt.
+func (s *Service) Retry(ctx context.Context, actor access.Actor, id, deliveryID int64) error {
+	if hook, err := s.Get(ctx, actor, id); err != nil {
+		return err
+	} else if hook.Stopped != "" {
+		return fault.At("", "webhook_stopped", "Turn the webhook on first.")
+	}
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		return deliveriesOf(tx, id).Where("id = ?", deliveryID).Update("next_at", s.Links.Clock.Now()).Error
+	})
+}
+
+// trim keeps a busy webhook's log short.
+func (s *Service) trim(ctx context.Context, hookID int64) error {
+	var floor int64
+	err := deliveriesOf(s.DB.Read(ctx), hookID).Select("id").Where("next_at IS NULL").Order("id DESC").Offset(keptRows).Limit(1).Scan(&floor).Error
+	if err == nil && floor != 0 {
+		_, err = s.DB.DeleteAll(ctx, "webhook_deliveries", "id", "webhook_id = ? AND next_at IS NULL AND id <= ?", hookID, floor)
+	}
+	return err
+}
+
+// Prune removes old deliveries, waiting or not.
+func (s *Service) Prune(ctx context.Context) (int64, error) {
+	removed, err := s.DB.DeleteAll(ctx, "webhook_deliveries", "id", "created_at < ?", s.Links.Clock.Now().Add(-keptFor))
+	return removed, errors.Join(err, s.removeOrphans(ctx))
+}

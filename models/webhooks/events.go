@@ -1,0 +1,187 @@
+package webhooks
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shorthop/internal/database"
+	"shorthop/models/clicks"
+	"shorthop/models/links"
+)
+
+// A webhook's backlog. Clicks stop at half of it, which leaves room for the rarer events.
+const (
+	MaxBacklog      = 20_000
+	maxClickBacklog = MaxBacklog / 2
+)
+
+// message is a delivery's body. Its names are those of the API where that has them.
+type message struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      data      `json:"data"`
+}
+
+type data struct {
+	Link    *link          `json:"link,omitempty"`
+	Changes []links.Change `json:"changes,omitempty"`
+	Click   *click         `json:"click,omitempty"`
+}
+
+type link struct {
+	ID            string     `json:"id"`
+	ShortCode     string     `json:"shortCode"`
+	ShortURL      string     `json:"shortUrl"`
+	Domain        string     `json:"domain"`
+	LongURL       string     `json:"longUrl"`
+	Title         string     `json:"title"`
+	Tags          []string   `json:"tags"`
+	Campaign      string     `json:"campaign"`
+	Status        string     `json:"status"`
+	BlockedReason string     `json:"blockedReason,omitempty"`
+	CreatedAt     time.Time  `json:"createdAt"`
+	ExpiresAt     *time.Time `json:"expiresAt"`
+}
+
+type click struct {
+	ID          string `json:"id"`
+	Country     string `json:"country"`
+	Device      string `json:"device"`
+	OS          string `json:"os"`
+	Browser     string `json:"browser"`
+	Language    string `json:"language"`
+	Referrer    string `json:"referrer"`
+	Source      string `json:"source"`
+	UTMSource   string `json:"utmSource"`
+	UTMMedium   string `json:"utmMedium"`
+	UTMCampaign string `json:"utmCampaign"`
+	QR          bool   `json:"qr"`
+}
+
+func about(event string, at time.Time, l *links.Link) message {
+	return message{event, at.UTC(), data{Changes: l.Changes, Link: &link{
+		strconv.FormatInt(l.ID, 10), l.Code, l.ShortURL, l.Domain.Name(), l.URL, l.Title, append([]string{}, l.Tags...), l.Campaign,
+		string(l.Status), l.WhyBlocked(), l.CreatedAt.UTC(), l.ExpiresAt,
+	}}}
+}
+
+func wanting(tx *gorm.DB, event string, workspaceIDs ...int64) (hooks []Webhook, err error) {
+	query := tx.Select("id, workspace_id, events, expired_until").Where("stopped = '' AND events LIKE ?", "%"+event+"%")
+	if workspaceIDs != nil {
+		query = query.Where("workspace_id IN ?", database.Numbers(workspaceIDs))
+	}
+	err = query.Order("id").Find(&hooks).Error
+	return hooks, err
+}
+
+// Announce queues an event of links of one workspace, within tx.
+func (s *Service) Announce(tx *gorm.DB, happened links.Event, all []*links.Link) error {
+	event := map[links.Event]string{links.WasCreated: LinkCreated, links.WasChanged: LinkChanged, links.WasUsedUp: LinkExpired}[happened]
+	hooks, err := wanting(tx, event, all[0].WorkspaceID)
+	for i := 0; err == nil && i < len(hooks); i++ {
+		err = s.queueAbout(tx, hooks[i].ID, event, all)
+	}
+	return err
+}
+
+func (s *Service) queueAbout(tx *gorm.DB, hookID int64, event string, all []*links.Link) error {
+	room, err := makeRoom(tx, hookID, len(all), MaxBacklog)
+	if err != nil {
+		return err
+	}
+	messages := make([]message, room)
+	for i := range messages {
+		messages[i] = about(event, s.Links.Clock.Now(), all[i])
+	}
+	return s.queue(tx, hookID, messages)
+}
+
+// Clicked queues people's clicks, within the transaction that counts them.
+func (s *Service) Clicked(tx *gorm.DB, fresh []clicks.Click) error {
+	workspaces := map[int64]bool{}
+	for i := range fresh {
+		workspaces[fresh[i].WorkspaceID] = true
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	hooks, err := wanting(tx, LinkClicked, slices.Collect(maps.Keys(workspaces))...)
+	for i := 0; err == nil && i < len(hooks); i++ {
+		err = s.queueClicks(tx, hooks[i], fresh)
+	}
+	return err
+}
+
+func (s *Service) queueClicks(tx *gorm.DB, hook Webhook, fresh []clicks.Click) error {
+	var own []*clicks.Click
+	for i := range fresh {
+		if fresh[i].WorkspaceID == hook.WorkspaceID && fresh[i].Bot == "" {
+			own = append(own, &fresh[i])
+		}
+	}
+	room, err := makeRoom(tx, hook.ID, len(own), maxClickBacklog)
+	if err != nil || room == 0 {
+		return err
+	}
+	byID := map[int64]*links.Link{}
+	for _, c := range own[:room] {
+		byID[c.LinkID] = nil
+	}
+	found, err := s.Links.InWorkspace(tx, hook.WorkspaceID, slices.Collect(maps.Keys(byID)))
+	if err != nil {
+		return err
+	}
+	for _, l := range found {
+		byID[l.ID] = l
+	}
+	var messages []message
+	for _, c := range own[:room] {
+		if byID[c.LinkID] != nil {
+			m := about(LinkClicked, c.Time(), byID[c.LinkID])
+			m.Data.Click = &click{strconv.FormatInt(c.ID, 10), c.Country, c.Device, c.OS, c.Browser, c.Language, c.Referrer, c.Source, c.UTMSource, c.UTMMedium, c.UTMCampaign, c.QR}
+			messages = append(messages, m)
+		}
+	}
+	return s.queue(tx, hook.ID, messages)
+}
+
+// makeRoom returns how many of count events fit under limit, and counts the rest as dropped.
+func makeRoom(tx *gorm.DB, hookID int64, count, limit int) (int, error) {
+	if count == 0 {
+		return 0, nil
+	}
+	var backlog int64
+	if err := waiting(tx, hookID).Count(&backlog).Error; err != nil {
+		return 0, err
+	}
+	room := min(count, max(0, limit-int(backlog)))
+	if room == count {
+		return room, nil
+	}
+	return room, tx.Exec("UPDATE webhooks SET dropped = dropped + ? WHERE id = ?", count-room, hookID).Error
+}
+
+func (s *Service) newDelivery(hookID int64, m message) (Delivery, error) {
+	body, err := json.Marshal(m)
+	now := s.Links.Clock.Now()
+	return Delivery{WebhookID: hookID, MessageID: "msg_" + rand.Text(), Event: m.Type, Body: string(body), NextAt: &now, CreatedAt: now}, err
+}
+
+func (s *Service) queue(tx *gorm.DB, hookID int64, messages []message) (err error) {
+	if len(messages) == 0 {
+		return nil
+	}
+	rows := make([]Delivery, len(messages))
+	for i, m := range messages {
+		if rows[i], err = s.newDelivery(hookID, m); err != nil {
+			return err
+		}
+	}
+	return tx.CreateInBatches(rows, database.RowsPerInsert(tx)).Error
+}
