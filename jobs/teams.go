@@ -55,7 +55,7 @@ func StopDeleted(s models.Services) Job {
 // stop keeps the workspace's links, deleted, for keep, and removes its other data.
 func stop(ctx context.Context, s models.Services, id int64, keep time.Duration) error {
 	return errors.Join(s.Domains.EraseWorkspace(ctx, id), s.Stats.EraseWorkspace(ctx, id), s.Campaigns.EraseWorkspace(ctx, id),
-		s.QR.EraseWorkspace(ctx, id), s.Links.Condemn(ctx, id, keep))
+		s.QR.EraseWorkspace(ctx, id), s.Imports.EraseWorkspace(ctx, id), s.Webhooks.EraseWorkspace(ctx, id), s.Links.Condemn(ctx, id, keep))
 }
 
 // eraseWorkspaces stops each again, for what was being written at its deletion, and then removes it whole.
