@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"shorthop/internal/tables"
 	"shorthop/models/calendar"
 	"shorthop/models/routing"
@@ -92,7 +94,7 @@ func monthOf(word string) int {
 func parseTime(value string, order DateOrder, zone *time.Location, endOfDay bool) (time.Time, error) {
 	at, err := time.Parse(time.RFC3339, value)
 	if err != nil {
-		at, err = parseSpelled(strings.Join(strings.Fields(strings.ToLower(value)), " "), order, zone, endOfDay)
+		at, err = parseSpelled(strings.Join(strings.Fields(strings.ToLower(width.Fold.String(value))), " "), order, zone, endOfDay)
 	}
 	if err == nil && (at.Year() < 1990 || at.Year() > routing.LastYear) {
 		err = errors.New("is too far in the past or the future")

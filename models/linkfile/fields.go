@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // Field is what a column can mean. Plans store these names.
@@ -128,6 +130,7 @@ var sources = []source{
 
 // plain is a header without its case, spaces, punctuation and remarks in brackets.
 func plain(header string) string {
+	header = width.Fold.String(header)
 	if name, _, _ := strings.Cut(header, "("); strings.TrimSpace(name) != "" {
 		header = name
 	}

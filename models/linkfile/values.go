@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"shorthop/internal/tables"
 	"shorthop/models/text"
 )
@@ -25,12 +27,16 @@ func isNothing(value string) bool {
 // A count has no fraction, so 1.532 is as clear as 1,532.
 var wholeNumber = regexp.MustCompile(`^\+?(\d{1,3}(?:[,.'’\x{a0}\x{202f}\x{2009} ]\d{3})+|\d{1,2}(?:,\d\d)+,\d{3}|\d+)(?:[.,]0{1,2})?$`)
 
+var scientific = regexp.MustCompile(`^(\d)[.,](\d+)[eE]\+?(\d\d?)$`)
+
 func parseCount(value string) (int64, error) {
 	const most = 1e15
 	digits := value
 	if strings.Trim(value, "0123456789") != "" {
-		if parts := wholeNumber.FindStringSubmatch(value); parts != nil {
+		if parts := wholeNumber.FindStringSubmatch(width.Fold.String(value)); parts != nil {
 			digits = strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' || r > '9' }), "")
+		} else if parts := scientific.FindStringSubmatch(value); parts != nil && len(parts[2]) == number(parts[3]) {
+			digits = parts[1] + parts[2] // with fewer, a spreadsheet has rounded it
 		}
 	}
 	count, err := strconv.ParseInt(digits, 10, 64)
