@@ -1,5 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SCRIPTS := static/dist/app.js
+# The binary, the linters and most tests then share one compilation.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
 
 .PHONY: run build demo test bench lint generate data clean
 
@@ -7,7 +10,7 @@ run: build
 	bin/shorthop serve
 
 build: $(SCRIPTS)
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/shorthop .
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/shorthop .
 
 # Starts afresh each time, on SQLite whatever the environment says.
 demo: build
@@ -15,18 +18,20 @@ demo: build
 	env -u SHORTHOP_DATABASE_URL -u SHORTHOP_DATABASE_URL_FILE sh -c \
 		'bin/shorthop demo --data-dir data-demo && exec bin/shorthop serve --data-dir data-demo'
 
-# The packages in ON_MYSQL use a database, and run a second time on a throwaway MySQL.
-ON_MYSQL := ./handlers/... ./internal/cli/... ./jobs/...
+# These use a database, and run on SQLite, MariaDB and MySQL. The race detector slows
+# SQLite tenfold and cannot see into the binary that e2e runs, so it goes with MySQL.
+ON_DATABASES := ./handlers/... ./internal/cli/... ./jobs/... ./models/archive/... ./models/backup/... ./models/clicks/enginetest/...
+TEST := go test -vet=off -timeout 20m
 test: $(SCRIPTS)
-	go test -race -timeout 20m ./...
-	SHORTHOP_TEST_DATABASE=mysql go test -race -timeout 20m $(ON_MYSQL)
+	$(TEST) ./e2e $(ON_DATABASES)
+	SHORTHOP_TEST_DATABASE=mariadb $(TEST) ./handlers/... ./internal/cli/... ./jobs/...
+	SHORTHOP_TEST_DATABASE=mysql CGO_ENABLED=1 $(TEST) -race $$(go list ./... | grep -v /e2e)
 
 # BENCH picks benchmarks by name, as in: make bench BENCH=cached,misses
 bench: build
 	go run ./bench -binary bin/shorthop -only "$(BENCH)"
 
 lint: static/node_modules/.package-lock.json
-	go vet ./...
 	golangci-lint run
 	npm --prefix static run --silent lint
 	go tool templ fmt -fail views

@@ -86,6 +86,8 @@ func TestPublishedCodesStayExactly(t *testing.T) {
 		site.Visit("/" + strings.Replace(code, "é", "%C3%A9", 1)).LeadsTo(fmt.Sprint("https://example.com/", i))
 		user.API("PATCH", "/urls/"+strings.NewReplacer("/", "%2F", "é", "%C3%A9").Replace(code), JSON{"title": "Kept", "customAlias": code}).Has("shortCode", code)
 	}
+	importFile(t, user, "code,url,campaign\nk/1,https://example.com/,Kit\nK_1,https://example.com/,Kit", "2 0 0 0")
+	user.API("GET", "/campaigns/kit?name=Kit", nil).Is(200).Shows("_1 (2).png").Hides("k/1.png")
 	site.Visit("/v1.2.").LeadsTo("https://example.com/3")
 	site.Visit("/ab3x").Refuses(404)
 	site.Visit("/mine").LeadsTo("https://example.com/mine")

@@ -63,7 +63,7 @@ type Parts struct {
 	Workspaces *workspaces.Service
 	BaseURL    string // of every link that is mailed: never a request's host
 	SignOn     SignOnSettings
-	SecretKey seal.Key
+	SecretKey  seal.Key
 }
 
 // Service runs the operations on accounts.

@@ -26,7 +26,7 @@ const (
 type APIKey struct {
 	ID          int64
 	TokenHash   string
-	Sealed []byte // the key itself, which a signature is checked with
+	Sealed      []byte // the key itself, which a signature is checked with
 	Hint        string // the key's first characters
 	Name        string
 	UserID      int64

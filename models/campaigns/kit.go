@@ -7,6 +7,8 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
+	"fmt"
+	"strings"
 
 	"shorthop/models/access"
 	"shorthop/models/fault"
@@ -38,11 +40,17 @@ func (s *Service) Kit(ctx context.Context, actor access.Actor, name string) (con
 		return err
 	}
 	rows := [][]string{{"Title", "Short link", "Destination", "Status"}}
+	named := map[string]int{}
 	for _, link := range all {
+		// An imported code can hold a slash, or differ from another only by case, which file systems may not tell apart.
+		base := strings.ReplaceAll(link.Code, "/", "_")
+		if named[strings.ToLower(base)]++; named[strings.ToLower(base)] > 1 {
+			base = fmt.Sprintf("%s (%d)", base, named[strings.ToLower(base)])
+		}
 		rows = append(rows, []string{text.Cell(link.Title), link.ShortURL, link.URL, string(link.Status)})
 		for _, format := range []string{"png", "svg"} {
 			image, _, err := style.Draw(link.ShortURL, format)
-			if err := errors.Join(err, add(link.Code+"."+format, image), ctx.Err()); err != nil {
+			if err := errors.Join(err, add(base+"."+format, image), ctx.Err()); err != nil {
 				return nil, "", err
 			}
 		}

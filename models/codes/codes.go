@@ -113,12 +113,15 @@ func IsPossible(code string) bool {
 		return false
 	}
 	for at, r := range code {
-		inner := at > 0 && at < len(code)-1 && strings.ContainsRune(".~@/", r)
-		if isForeign(r) && !inner && (r < unicode.MaxASCII || isGlue(r)) {
+		if !isForeign(r) || !isGlue(r) {
+			continue
+		}
+		// Browsers and proxies rewrite a path with "//" or "/.".
+		if at == 0 || at == len(code)-1 || !strings.ContainsRune(".~@/", r) || (r == '/' && (code[at+1] == '.' || code[at+1] == '/')) {
 			return false
 		}
 	}
-	return !strings.Contains(code, "/.") && !strings.Contains(code, "//") // browsers and proxies rewrite such paths
+	return true
 }
 
 func isForeign(r rune) bool {

@@ -69,8 +69,8 @@ func (i *Import) Busy() bool { return i.State == Checking || i.State == Importin
 func (i *Import) Started() bool { return i.State == Importing || i.State == Done || i.State == Stopped }
 
 type storedBatch struct {
-	ImportID int64 `gorm:"primaryKey;autoIncrement:false"`
-	Number   int   `gorm:"primaryKey;autoIncrement:false"`
+	ImportID int64  `gorm:"primaryKey;autoIncrement:false"`
+	Number   int    `gorm:"primaryKey;autoIncrement:false"`
 	Content  []byte // emptied once imported
 	Refused  []byte
 }

@@ -15,7 +15,9 @@ import (
 
 const (
 	// turn is how long one import runs before the next has its own.
-	turn        = 2 * time.Second
+	turn = 2 * time.Second
+	// atOnce bounds memory: a preview remembers each of its codes.
+	atOnce      = 4
 	stepTimeout = 5 * time.Minute
 )
 
@@ -27,7 +29,9 @@ func busy(tx *gorm.DB) *gorm.DB {
 }
 
 // Waiting reports whether Work has anything to do.
-func (s *Service) Waiting(ctx context.Context) (bool, error) { return database.Exists(busy(s.DB.Read(ctx))) }
+func (s *Service) Waiting(ctx context.Context) (bool, error) {
+	return database.Exists(busy(s.DB.Read(ctx)))
+}
 
 // pass names one run over an import's batches.
 type pass struct{ id, revision int64 }
@@ -38,7 +42,7 @@ func (s *Service) Work(ctx context.Context) (batches int, failures error) {
 	rehearsals, failed := map[pass]*links.Rehearsal{}, []int64{0}
 	for {
 		var all []Import
-		if err := busy(s.DB.Read(ctx)).Where("id NOT IN ?", failed).Order("id").Limit(20).Find(&all).Error; err != nil || len(all) == 0 {
+		if err := busy(s.DB.Read(ctx)).Where("id NOT IN ?", failed).Order("id").Limit(atOnce).Find(&all).Error; err != nil || len(all) == 0 {
 			return batches, errors.Join(failures, err)
 		}
 		current := map[pass]*links.Rehearsal{}

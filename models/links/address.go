@@ -63,7 +63,9 @@ func (s *Service) idAt(ctx context.Context, address string) (int64, error) {
 
 // split takes one of this site's domains off the front of typed. Without one, it returns the rest whole.
 func (s *Service) split(typed string) (domainID int64, rest string) {
-	bare := func(address string) string { return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://") }
+	bare := func(address string) string {
+		return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://")
+	}
 	if host, code, found := strings.Cut(bare(typed), "/"); found {
 		if domain := s.Domains.At(strings.ToLower(host)); domain != nil {
 			return domain.ID, code

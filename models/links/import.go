@@ -22,14 +22,14 @@ import (
 
 // Incoming is a link that was published elsewhere.
 type Incoming struct {
-	Draft                     // but for its alias, expiry and password
-	Codes        []Published  // its main one first; with none it gets a new one
-	CreatedAt    time.Time    // zero is now
-	ExpiresAt    *time.Time   // nil is never, and it may have passed
-	Clicks       int64        // counted at the source
-	Spent        int64        // of MaxClicks
-	PasswordHash string       // from an export of ours
-	Purged       bool         // it has expired, and has no destination any more
+	Draft                    // but for its alias, expiry and password
+	Codes        []Published // its main one first; with none it gets a new one
+	CreatedAt    time.Time   // zero is now
+	ExpiresAt    *time.Time  // nil is never, and it may have passed
+	Clicks       int64       // counted at the source
+	Spent        int64       // of MaxClicks
+	PasswordHash string      // from an export of ours
+	Purged       bool        // it has expired, and has no destination any more
 }
 
 // Published is a code as people have it.
@@ -54,7 +54,9 @@ type Rehearsal struct {
 }
 
 // NewRehearsal starts one.
-func NewRehearsal() *Rehearsal { return &Rehearsal{seed: maphash.MakeSeed(), made: map[uint64]uint32{}} }
+func NewRehearsal() *Rehearsal {
+	return &Rehearsal{seed: maphash.MakeSeed(), made: map[uint64]uint32{}}
+}
 
 func (r *Rehearsal) hashes(link *Link, code string) (name uint64, url uint32) {
 	if code == "" {

@@ -58,18 +58,18 @@ type Link struct {
 	FormerCodes string // space-separated; they still lead here
 	Host        string
 	// ReuseHash finds a link by its destination, until that changes. It is odd for a plain link, and even from foundHash.
-	ReuseHash   int64
-	SearchText  string // lower-cased here, as SQLite folds only ASCII
-	Spent       int64  // clicks counted against MaxClicks
+	ReuseHash  int64
+	SearchText string // lower-cased here, as SQLite folds only ASCII
+	Spent      int64  // clicks counted against MaxClicks
 	// ImportedClicks were counted by the shortener that it came from. No report includes them.
 	ImportedClicks int64
-	Broken      string // why the destination failed its last check
-	Revision    int64
-	Purged      bool // the cleanup job has removed the destination
-	DeletedAt   *time.Time
-	CleanupFrom *time.Time // when the time to restore began; nil with nothing to clean up
-	CreatedAt   time.Time  `gorm:"autoCreateTime:false"`
-	UpdatedAt   time.Time  `gorm:"autoUpdateTime:false"`
+	Broken         string // why the destination failed its last check
+	Revision       int64
+	Purged         bool // the cleanup job has removed the destination
+	DeletedAt      *time.Time
+	CleanupFrom    *time.Time // when the time to restore began; nil with nothing to clean up
+	CreatedAt      time.Time  `gorm:"autoCreateTime:false"`
+	UpdatedAt      time.Time  `gorm:"autoUpdateTime:false"`
 
 	// Filled in by describe.
 	ShortURL string           `gorm:"-"`
@@ -78,7 +78,7 @@ type Link struct {
 	Status   Status           `gorm:"-"`
 	Block    *blocklist.Block `gorm:"-"`
 	Clicks   int64            `gorm:"-"`
-	Changes  []Change `gorm:"-"` // by the operation that returned it
+	Changes  []Change         `gorm:"-"` // by the operation that returned it
 	// RestorableUntil is when the cleanup job may purge an expired or deleted link.
 	RestorableUntil time.Time `gorm:"-"`
 }

@@ -35,7 +35,9 @@ const (
 )
 
 // Events lists those that a webhook can ask for.
-func Events() []string { return []string{LinkCreated, LinkChanged, LinkExpired, LinkBlocked, LinkClicked} }
+func Events() []string {
+	return []string{LinkCreated, LinkChanged, LinkExpired, LinkBlocked, LinkClicked}
+}
 
 const (
 	maxWebhooks  = 10 // in a workspace
@@ -55,7 +57,9 @@ type Webhook struct {
 	CreatedAt    time.Time
 }
 
-func (w *Webhook) wants(event string) bool { return w.Stopped == "" && slices.Contains(w.Events, event) }
+func (w *Webhook) wants(event string) bool {
+	return w.Stopped == "" && slices.Contains(w.Events, event)
+}
 
 // Service manages webhooks and sends their events.
 type Service struct {
