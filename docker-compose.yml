@@ -1,4 +1,4 @@
-# Shorthop on MySQL. Put SHORTHOP_BASE_URL and MYSQL_PASSWORD in a file named
+# Shorthop on MySQL and Redis. Put SHORTHOP_BASE_URL and MYSQL_PASSWORD in a file named
 # .env beside this one; docs/deployment.md has the steps.
 services:
   app:
@@ -12,6 +12,8 @@ services:
       SHORTHOP_BASE_URL: ${SHORTHOP_BASE_URL:?set it to the public address, such as https://go.example.com}
       # A DSN, unlike a URL, takes any character in the password as it is.
       SHORTHOP_DATABASE_URL: shorthop:${MYSQL_PASSWORD:?set it to a long random password}@tcp(mysql:3306)/shorthop
+      # Optional on one server: it keeps the cache and the rate limits across restarts.
+      SHORTHOP_REDIS_URL: redis://redis:6379
       SHORTHOP_TRUSTED_PROXIES: ${SHORTHOP_TRUSTED_PROXIES:-}
       SHORTHOP_METRICS_TOKEN: ${SHORTHOP_METRICS_TOKEN:-}
     volumes:
@@ -27,6 +29,8 @@ services:
     depends_on:
       mysql:
         condition: service_healthy
+      redis:
+        condition: service_started
 
   mysql:
     image: mysql:8.4
@@ -45,6 +49,16 @@ services:
       interval: 5s
       timeout: 3s
       start_period: 120s
+
+  # It has no password, so it must stay unpublished. It holds nothing that needs a disk.
+  redis:
+    image: redis:7-alpine
+    restart: unless-stopped
+    command: [redis-server, --maxmemory, "${REDIS_MEMORY:-256mb}", --maxmemory-policy, allkeys-lru, --save, ""]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+      timeout: 3s
 
 volumes:
   app-data:
