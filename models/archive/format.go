@@ -25,6 +25,8 @@ const (
 	lostKey = "shorthop.clicks.lost"
 )
 
+const rowGroupRows = 62_500
+
 // row is a click in a segment. It uses only the plain and dictionary encodings
 // and the first kind of data page, which every reader of Parquet knows.
 type row struct {
@@ -109,7 +111,7 @@ func newDraft() *draft {
 	d.sum.SetSeed(maphash.MakeSeed())
 	d.writer = parquet.NewGenericWriter[row](&d.content,
 		parquet.Compression(&zstd.Codec{Level: zstd.SpeedDefault}), parquet.DataPageVersion(1),
-		parquet.MaxRowsPerRowGroup(62_500), parquet.KeyValueMetadata(formatKey, formatVersion),
+		parquet.MaxRowsPerRowGroup(rowGroupRows), parquet.KeyValueMetadata(formatKey, formatVersion),
 	)
 	return d
 }
