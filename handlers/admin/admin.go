@@ -77,7 +77,11 @@ func (p Parts) status(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return respond.HTML(c, adminview.Status(p.Monitor.Status(), states, p.Links.Threats.Statuses()))
+	stored, err := p.Backups.Status(c.UserContext(), request.Actor(c))
+	if err != nil {
+		return err
+	}
+	return respond.HTML(c, adminview.Status(p.Monitor.Status(), states, p.Links.Threats.Statuses(), stored))
 }
 
 func (p Parts) runJob(c *fiber.Ctx) error {
