@@ -16,6 +16,7 @@ import (
 func Backup(service *backup.Service) Job {
 	return Job{
 		Name: "backup", Purpose: "Copies the database to the file store, and removes the oldest copies that it made.", Every: service.Every,
+		Needed: service.InUse,
 		Run: func(ctx context.Context) (string, error) {
 			made, removed, err := service.CreateScheduled(ctx)
 			result := fmt.Sprintf("Made %s, %s.", made.Name, humanize.IBytes(uint64(made.Size())))

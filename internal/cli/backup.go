@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"text/tabwriter"
 	"time"
@@ -33,6 +34,21 @@ func (in *invocation) withStore(use func(*app.App) error) error {
 	})
 }
 
+// untilRestore runs a server, and gives up on it when a restore claims its database. There
+// is no orderly shutdown, which would drain the spool into that database. The clicks keep.
+func (in *invocation) untilRestore(a *app.App, serve func() error) error {
+	watching, stop := context.WithCancel(in.ctx)
+	defer stop()
+	ended := make(chan error, 2)
+	go func() { ended <- serve() }()
+	go func() {
+		if err := a.Backups.AwaitRestore(watching); err != nil {
+			ended <- err
+		}
+	}()
+	return <-ended
+}
+
 type backupCommand struct{}
 
 func (backupCommand) Run(in *invocation) error {
@@ -43,6 +59,12 @@ func (backupCommand) Run(in *invocation) error {
 			return err
 		}
 		fmt.Fprintf(in.Err, "Backed up %s rows, %s, to %s.\n", humanize.Comma(made.Rows), humanize.IBytes(uint64(made.Size())), a.Store)
+		if used, err := a.Backups.InUse(in.ctx); err == nil && !used {
+			fmt.Fprintln(in.Err, "This database has no accounts. Are --data-dir and --database-url the server's?")
+		}
+		if a.ClickHouse != nil {
+			fmt.Fprintln(in.Err, "The raw clicks in ClickHouse are not in this backup: back them up with ClickHouse's own tools.")
+		}
 		_, err = fmt.Fprintln(in.Out, made.Name)
 		return err
 	})

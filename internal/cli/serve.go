@@ -25,19 +25,9 @@ func (serveCommand) Run(in *invocation) error {
 		if err != nil {
 			return errors.Join(fmt.Errorf("%w; choose another address with --listen", err), server.Pipeline.Close())
 		}
-		watching, stop := context.WithCancel(in.ctx)
-		defer stop()
-		ended := make(chan error, 2)
-		go func() {
-			ended <- server.Serve(in.ctx, listener, func(ctx context.Context) error { return in.greet(ctx, a) })
-		}()
-		// An orderly shutdown would drain the spool into the half-restored database. Its clicks keep.
-		go func() {
-			if err := a.Backups.AwaitRestore(watching); err != nil {
-				ended <- err
-			}
-		}()
-		return <-ended
+		return in.untilRestore(a, func() error {
+			return server.Serve(in.ctx, listener, func(ctx context.Context) error { return in.greet(ctx, a) })
+		})
 	})
 }
 

@@ -99,7 +99,7 @@ func (s *Store) IsMarked(ctx context.Context) bool {
 }
 
 // Check fails when the store is absent or dead. It writes nothing.
-func (s *Store) Check(ctx context.Context) error { return s.explain("check", "", s.ready(ctx, false)) }
+func (s *Store) Check(ctx context.Context) error { return s.explain("reach", "", s.ready(ctx, false)) }
 
 // Init marks the directory or bucket as a store, even when a store that was
 // there before has gone. A first write does this by itself.

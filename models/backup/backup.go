@@ -2,7 +2,7 @@
 // rereads the store to find damage. docs/backups.md has the format.
 //
 // A backup counts once its description is listed, which is written last. The
-// package alone writes the settings that start with "storage.".
+// package alone writes the setting backup_site, and those that start with "storage.".
 package backup
 
 import (
@@ -59,6 +59,7 @@ func (s *Service) Create(ctx context.Context, progress Progress) (Backup, error)
 }
 
 // CreateScheduled makes a backup, and only then removes the scheduled ones beyond Keep.
+// Another site's stay: a server that has lost its database must not rotate them away.
 func (s *Service) CreateScheduled(ctx context.Context) (made Backup, removed int, err error) {
 	if made, err = s.create(ctx, migrations.Latest(), true, Quiet); err != nil {
 		return made, 0, err
@@ -66,7 +67,7 @@ func (s *Service) CreateScheduled(ctx context.Context) (made Backup, removed int
 	all, err := s.List(ctx)
 	kept := 1
 	for i := len(all) - 1; i >= 0 && err == nil; i-- {
-		if !all[i].Scheduled || all[i].Name == made.Name {
+		if !all[i].Scheduled || all[i].Site != made.Site || all[i].Name == made.Name {
 			continue
 		}
 		if kept++; kept > s.Keep {
@@ -81,9 +82,16 @@ func (s *Service) CreateScheduled(ctx context.Context) (made Backup, removed int
 }
 
 func (s *Service) create(ctx context.Context, version int64, scheduled bool, progress Progress) (Backup, error) {
+	if err := s.Store.Check(ctx); err != nil {
+		return Backup{}, err
+	}
+	site, err := s.site(ctx)
+	if err != nil {
+		return Backup{}, err
+	}
 	now := s.Clock.Now()
 	made := Backup{
-		Format: format, Name: now.Format(nameTime) + "-" + strings.ToLower(rand.Text()[:4]), Taken: now,
+		Format: format, Name: now.Format(nameTime) + "-" + strings.ToLower(rand.Text()[:4]), Site: site, Taken: now,
 		Schema: version, Engine: s.DB.Engine(), Encrypted: len(s.Recipients) > 0, Scheduled: scheduled,
 	}
 	if err := s.sweep(ctx); err != nil {
@@ -93,7 +101,7 @@ func (s *Service) create(ctx context.Context, version int64, scheduled bool, pro
 	if err := s.markUnfinished(ctx, folder); err != nil {
 		return Backup{}, err
 	}
-	err := s.writeParts(ctx, &made, progress)
+	err = s.writeParts(ctx, &made, progress)
 	if err == nil {
 		_, err = s.Store.Put(ctx, folder+descriptionFile, func(w io.Writer) error {
 			encoder := json.NewEncoder(w)
@@ -108,7 +116,10 @@ func (s *Service) create(ctx context.Context, version int64, scheduled bool, pro
 		return Backup{}, err
 	}
 	_ = s.Store.Remove(tidy, folder+unfinishedFile)
-	return made, s.noteBackup(ctx, &made)
+	if err := s.noteBackup(ctx, &made); err != nil {
+		return made, fmt.Errorf("made %s, but cannot note that in the database: %w", made.Name, err)
+	}
+	return made, nil
 }
 
 // writeParts cuts one compressed, and perhaps encrypted, stream into files.

@@ -35,6 +35,7 @@ var namePattern = regexp.MustCompile(`^\d{8}T\d{6}Z-[a-z2-7]{4}$`)
 type Backup struct {
 	Format    int       `json:"format"`
 	Name      string    `json:"name"`
+	Site      string    `json:"site"`
 	Taken     time.Time `json:"taken"`
 	Schema    int64     `json:"schema"`
 	Engine    string    `json:"engine"`

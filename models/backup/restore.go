@@ -190,9 +190,12 @@ func (s *Service) fill(ctx context.Context, from Backup, found target, progress 
 func (s *Service) startAfresh(tx *gorm.DB) error {
 	return errors.Join(
 		tx.Exec("UPDATE jobs SET lease_owner = '', lease_until = NULL").Error,
+		// A scheduled backup holds its own job as unfinished, which would run again with no schedule.
+		tx.Exec("DELETE FROM jobs WHERE name IN ('backup', 'verify')").Error,
 		// A spool that has survived is read again from its start, and a click's id keeps it from counting twice.
 		tx.Exec("DELETE FROM spool_checkpoints").Error,
-		tx.Exec("DELETE FROM settings WHERE name LIKE ?", settingsPrefix+"%").Error,
+		// A new redis_secret gives the site new keys in Redis, so no link cached there is believed.
+		tx.Exec("DELETE FROM settings WHERE name LIKE ? OR name IN ('redis_secret', 'heartbeat')", settingsPrefix+"%").Error,
 		// Caches that outlived the old database must see a gap in the changes, and none of
 		// its numbers again. No database makes a change each microsecond.
 		tx.Exec("DELETE FROM changes").Error,

@@ -29,7 +29,7 @@ type Scrubber struct {
 	DB    *database.DB
 	Store *filestore.Store
 	Clock *clock.Clock
-	// Expected, unless nil, lists the archive's files as the database knows them.
+	// Expected lists the archive's files as the database knows them.
 	Expected func(context.Context) ([]filestore.File, error)
 }
 
@@ -165,7 +165,7 @@ func (s *Scrubber) misplaced(ctx context.Context) (map[string]string, error) {
 
 // wanted lists the files that the archive and the backups consist of.
 func (s *Scrubber) wanted(ctx context.Context) ([]filestore.File, error) {
-	files, err := s.archived(ctx)
+	files, err := s.Expected(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -183,11 +183,4 @@ func (s *Scrubber) wanted(ctx context.Context) ([]filestore.File, error) {
 		}
 	}
 	return files, err
-}
-
-func (s *Scrubber) archived(ctx context.Context) ([]filestore.File, error) {
-	if s.Expected == nil {
-		return nil, nil
-	}
-	return s.Expected(ctx)
 }

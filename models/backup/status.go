@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -20,6 +21,20 @@ const (
 	backupSetting  = settingsPrefix + "last-backup"
 	scrubSetting   = settingsPrefix + "last-verify"
 )
+
+// site names the database that backups are of. A restored one keeps the name.
+func (s *Service) site(ctx context.Context) (site string, err error) {
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		site, err = settings.Ensure(tx, "backup_site", rand.Text())
+		return err
+	})
+	return site, err
+}
+
+// InUse reports whether the database has an account, and so anything to back up.
+func (s *Service) InUse(ctx context.Context) (bool, error) {
+	return database.Exists(s.DB.Read(ctx).Table("users"))
+}
 
 // LastBackup is the newest backup that this database has made, or came from.
 type LastBackup struct {
@@ -59,10 +74,8 @@ func (s *Service) Status(ctx context.Context, actor access.Actor) (status Status
 	if status.Scrub, err = s.Scrubber.Last(ctx); err != nil {
 		return status, err
 	}
-	files, err := s.Scrubber.archived(ctx)
-	for _, file := range files {
-		status.ArchiveFiles, status.ArchiveBytes = status.ArchiveFiles+1, status.ArchiveBytes+file.Size
-	}
+	archive := s.DB.Read(ctx).Table("archive_segments").Select("COUNT(*), COALESCE(SUM(size), 0)")
+	err = database.Each(archive, []any{&status.ArchiveFiles, &status.ArchiveBytes}, func() error { return nil })
 	return status, err
 }
 
