@@ -115,7 +115,7 @@ func (c *connection) Watch(ctx context.Context, log *slog.Logger) {
 
 // Close leaves the group, if any.
 func (c *connection) Close() error {
-	c.client.Close()
+	c.client.CloseAllowingRebalance()
 	return nil
 }
 
@@ -167,13 +167,15 @@ type Group struct {
 func Join(s Settings, log *slog.Logger) (*Group, error) {
 	g := &Group{log: log}
 	return g, g.open(s,
-		kgo.ConsumerGroup(s.Group), kgo.ConsumeTopics(s.Topic), kgo.DisableAutoCommit(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.ConsumerGroup(s.Group), kgo.ConsumeTopics(s.Topic), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 		kgo.FetchMaxWait(gatherFor), kgo.FetchMinBytes(gatherBytes), kgo.FetchMaxBytes(4*gatherBytes),
 	)
 }
 
-// Poll waits for up to limit messages. It may return none.
+// Poll waits for up to limit messages. It may return none. Their partitions stay
+// ours until the next Poll, so that a late commit cannot set another member back.
 func (g *Group) Poll(ctx context.Context, limit int) []*Message {
+	g.client.AllowRebalance()
 	fetches := g.client.PollRecords(ctx, limit)
 	if err := fetches.Err(); err != nil && ctx.Err() == nil {
 		if g.Up() || errors.As(err, new(*kerr.Error)) { // Watch has told of an outage
