@@ -25,9 +25,10 @@ func InsertIfAbsent(tx *gorm.DB, row any) error {
 	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(row).Error
 }
 
-// Contains is the pattern for `LIKE ? ESCAPE '!'` that finds text literally.
-func Contains(text string) string {
-	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(text) + "%"
+// Contains is the pattern for `LIKE ?` that finds text literally. It escapes
+// with MySQL's default, as Spider does not pass an ESCAPE clause on to the shards.
+func Contains(text string) clause.Expr {
+	return gorm.Expr("? ESCAPE ?", "%"+strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text)+"%", `\`)
 }
 
 // Holds is the condition that any of the columns has typed in it, whatever the
@@ -37,7 +38,7 @@ func Holds(tx *gorm.DB, typed string, columns ...string) clause.Expr {
 	if !onSQLite(tx) {
 		joined = "CONVERT(" + joined + " USING utf8mb4) COLLATE utf8mb4_general_ci"
 	}
-	return gorm.Expr(joined+" LIKE ? ESCAPE '!'", Contains(strings.TrimSpace(strings.ToValidUTF8(typed, ""))))
+	return gorm.Expr(joined+" LIKE ?", Contains(strings.TrimSpace(strings.ToValidUTF8(typed, ""))))
 }
 
 // deleteSome removes at most BatchSize rows that match where.

@@ -103,7 +103,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, query Query) (Pa
 func (s *Service) matching(ctx context.Context, actor access.Actor, query Query) *gorm.DB {
 	matches := s.withStatus(ownedBy(s.DB.Read(ctx), actor), query.Status)
 	if query.Search != "" {
-		matches = matches.Where("(search_text LIKE ? ESCAPE '!' OR url LIKE ? ESCAPE '!')",
+		matches = matches.Where("(search_text LIKE ? OR url LIKE ?)",
 			database.Contains(strings.ToLower(s.codeIn(query.Search))), database.Contains(destination.Escape(query.Search)))
 	} else if query.Status != Archived && query.Status != Deleted {
 		matches = matches.Where("archived = ?", false)

@@ -101,7 +101,7 @@ func (s *Service) Survey(ctx context.Context, actor access.Actor, survey Survey)
 			host = survey.Text
 		}
 		part, hostPart := database.Contains(destination.Escape(survey.Text)), database.Contains(host)
-		query = query.Where("id > ? AND (url LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!' OR host LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!')", next, part, part, hostPart, hostPart)
+		query = query.Where("id > ? AND (url LIKE ? OR options LIKE ? OR host LIKE ? OR options LIKE ?)", next, part, part, hostPart, hostPart)
 	}
 	if err := query.Find(&found).Error; err != nil {
 		return nil, 0, err
@@ -151,7 +151,7 @@ func (s *Service) Scan(ctx context.Context, actor access.Actor, suffix string, v
 		return false, err
 	}
 	part := database.Contains(suffix)
-	return floor != 0, eachReach(everyones(s.DB.Read(ctx)).Where("id > ? AND (host LIKE ? ESCAPE '!' OR options LIKE ? ESCAPE '!')", floor, part, part), visit)
+	return floor != 0, eachReach(everyones(s.DB.Read(ctx)).Where("id > ? AND (host LIKE ? OR options LIKE ?)", floor, part, part), visit)
 }
 
 // Reaches returns, for a job, the next links after an id that visitors can still meet.
