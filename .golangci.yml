@@ -71,7 +71,7 @@ linters:
             - { pkg: gorm.io, desc: these hold rules and no queries }
             - { pkg: shorthop/internal/database, desc: these hold rules and no queries }
         lower-models:
-          files: ["**/models/{audit,settings,ids,changes,mail,workspaces,accounts,domains,blocklist,captcha,clicks,qr}/**", "!$test"]
+          files: ["**/models/{audit,settings,ids,changes,mail,workspaces,accounts,domains,blocklist,captcha,clicks,qr,backup}/**", "!$test"]
           deny:
             - { pkg: shorthop/models/links, desc: links come later in the order }
             - { pkg: shorthop/models/resolve, desc: resolve comes later in the order }

@@ -75,12 +75,13 @@ func TestBrowserSeesAnImportThroughAKill(t *testing.T) {
 	b.see("Import 20,000 links")
 	b.click("#start")
 	b.see("You can leave this page")
+	b.do("leave, as a page that polls a dead server logs errors", chromedp.Navigate("about:blank"))
+	db := in.db()
 	count := func(table string) (n int64) {
-		testkit.Must(t, in.read().Table(table).Count(&n).Error)
+		testkit.Must(t, db.Read(t.Context()).Table(table).Count(&n).Error)
 		return n
 	}
 	testkit.Eventually(t, "some links are made", func() bool { return count("links") > 0 })
-	b.open("/health/live") // a page that polls a dead server would log errors
 	in.Kill()
 	if made := count("links"); made == rows {
 		t.Fatal("the import ended before the kill")
