@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -34,7 +35,7 @@ func (l *lab) ingest(work string, active int, target float64) {
 		if stored := s.rows() - rows; stored != clicksPerRound {
 			check(fmt.Errorf("stored %d of %d clicks", stored, clicksPerRound))
 		}
-		limit := s.insertRate()
+		limit := s.insertRate("access_log")
 		fmt.Printf("raw INSERT: %.0f/s; shorthop, on %d rows: %.0f/s\n", limit, rows, ours)
 		ratios = append(ratios, ours/limit)
 	}
@@ -69,24 +70,26 @@ func (s *site) drainRate(active, count int) float64 {
 
 // insertRate is the most that MySQL takes from one connection: a thousand real
 // rows a statement, made beforehand, appended to a table with no other index.
-func (s *site) insertRate() float64 {
+func (s *site) insertRate(table string) float64 {
 	ctx := context.Background()
 	exec := func(statement string) { must(s.sql.ExecContext(ctx, statement)) }
-	exec("CREATE TABLE baseline (n BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY) SELECT * FROM access_log LIMIT 0")
+	exec("CREATE TABLE baseline (n BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY) SELECT * FROM " + table + " LIMIT 0")
 	defer exec("DROP TABLE baseline")
 
-	rows := must(s.sql.QueryContext(ctx, "SELECT * FROM access_log LIMIT 1000"))
+	rows := must(s.sql.QueryContext(ctx, "SELECT * FROM "+table+" LIMIT 1000"))
 	defer rows.Close()
 	columns, types := must(rows.Columns()), must(rows.ColumnTypes())
-	values, fields := make([]string, len(columns)), make([]any, len(columns))
+	stored, values, fields := make([]sql.NullString, len(columns)), make([]string, len(columns)), make([]any, len(columns))
 	for i := range values {
-		fields[i] = &values[i]
+		fields[i] = &stored[i]
 	}
 	var tuples []string
 	for rows.Next() {
 		check(rows.Scan(fields...))
 		for i := range values {
-			if !strings.Contains(types[i].DatabaseTypeName(), "INT") {
+			if values[i] = stored[i].String; !stored[i].Valid {
+				values[i] = "NULL"
+			} else if !strings.Contains(types[i].DatabaseTypeName(), "INT") {
 				values[i] = "'" + values[i] + "'"
 			}
 		}

@@ -29,6 +29,7 @@ func benchmarks() []benchmark {
 		{"ingest", (*lab).ingestSmall},
 		{"cached", (*lab).cached},
 		{"misses", (*lab).misses},
+		{"redis", (*lab).redis},
 		{"create", (*lab).create},
 		{"sustained", (*lab).sustained},
 		{"peak", (*lab).peak},
@@ -38,6 +39,11 @@ func benchmarks() []benchmark {
 		{"blocklist", (*lab).blocklist},
 		{"lists", (*lab).lists},
 		{"dashboards", (*lab).dashboards},
+		{"import", (*lab).importLinks},
+		{"import-upload", (*lab).importUpload},
+		{"clickhouse-ingest", (*lab).clickHouseIngest},
+		{"clickhouse-dashboard", (*lab).clickHouseDashboard},
+		{"archive", (*lab).archive},
 	}
 }
 

@@ -207,7 +207,7 @@ func planForm(form ui.Form, self string, found imports.Import) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if example := plan.Clues(survey).Ambiguous; example != "" {
-				templ_7745c5c3_Err = ui.Select(form, ui.Field{Name: "order", Label: "Dates such as " + example}, "As the other dates show", []ui.Option{
+				templ_7745c5c3_Err = ui.Select(form, ui.Field{Name: "order", Label: "Dates such as " + example}, "Not chosen", []ui.Option{
 					{Value: string(linkfile.DayFirst), Label: "Day first"}, {Value: string(linkfile.MonthFirst), Label: "Month first"},
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
