@@ -49,7 +49,7 @@ func TestAReplicaTakesReadsAndItsLagAndDeathDoNoHarm(t *testing.T) {
 	clicks("fresh")
 	comesFrom(t, site, "/kept", oldURL, "the replica")
 	comesFrom(t, site, "/sale", newURL, "the primary")
-	awaitLocation(t, peer, "/sale", newURL)
+	testkit.Eventually(t, "the peer has seen the edit", func() bool { return peer.Feed.Journal.Position().ID > 0 })
 	comesFrom(t, peer, "/sale", newURL, "Redis")
 	late := site.Peer("--replica-url", replicaURL)
 	comesFrom(t, late, "/kept", oldURL, "the replica")
