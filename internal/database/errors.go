@@ -20,6 +20,7 @@ const (
 	tooManyConnections = 1040
 	shuttingDown       = 1053
 	tableFull          = 1114
+	commitFailed       = 1180
 	lockWaitTimeout    = 1205
 	deadlock           = 1213
 	outOfRange         = 1264
@@ -56,7 +57,7 @@ func IsUnavailable(err error) bool {
 	}
 	return IsShardAway(err) ||
 		isAny(err, context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, mysql.ErrInvalidConn, sql.ErrTxDone, sql.ErrConnDone, io.ErrUnexpectedEOF) ||
-		isMySQL(err, tooManyConnections, shuttingDown, tableFull, lockWaitTimeout, deadlock, readOnly, interrupted, connectionKilled) ||
+		isMySQL(err, tooManyConnections, shuttingDown, tableFull, commitFailed, lockWaitTimeout, deadlock, readOnly, interrupted, connectionKilled) ||
 		isSQLite(err, sqlitecode.SQLITE_BUSY, sqlitecode.SQLITE_LOCKED, sqlitecode.SQLITE_FULL, sqlitecode.SQLITE_IOERR, sqlitecode.SQLITE_INTERRUPT)
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"shorthop/internal/database"
 	"shorthop/internal/testkit/servers"
 )
 
@@ -46,22 +47,34 @@ func MustStart(t testing.TB, err error) {
 	Must(t, err)
 }
 
-// sharedServer serves all the tests of a package, each with a database of its own.
-type sharedServer struct {
-	once   sync.Once
-	server *servers.MySQL
-	err    error
-}
+// Each of these serves all the tests of a package, each with a database of its own.
+var (
+	sharedMySQL   = share(servers.StartMySQL)
+	sharedMariaDB = share(servers.StartMariaDB)
+	sharedSpider  = share(servers.StartSpider)
 
-var sharedMySQL, sharedMariaDB sharedServer
+	started sync.Map // of removable
+)
+
+type removable interface{ Remove() error }
+
+// share starts a server for the first test that asks for it.
+func share[S removable](start func(...string) (S, error)) func(testing.TB) S {
+	once := sync.OnceValues(func() (S, error) { return start(Throwaway()...) })
+	return func(t testing.TB) S {
+		t.Helper()
+		server, err := once()
+		MustStart(t, err)
+		started.Store(server, true)
+		return server
+	}
+}
 
 // Main runs a package's tests, and then stops the servers that they shared.
 func Main(m *testing.M) int {
 	defer func() {
-		for _, server := range []*servers.MySQL{sharedMySQL.server, sharedMariaDB.server} {
-			if server != nil {
-				_ = server.Remove()
-			}
+		for server := range started.Range {
+			_ = server.(removable).Remove()
 		}
 	}()
 	return m.Run()
@@ -77,19 +90,33 @@ func Throwaway(more ...string) []string {
 	}, more...)
 }
 
-func (s *sharedServer) newURL(t testing.TB, start func(...string) (*servers.MySQL, error)) string {
+func newURL(t testing.TB, server *servers.MySQL) string {
 	t.Helper()
-	s.once.Do(func() { s.server, s.err = start(Throwaway()...) })
-	MustStart(t, s.err)
-	name, err := s.server.NewDatabase()
+	name, err := server.NewDatabase()
 	Must(t, err)
-	return s.server.URL(name)
+	return server.URL(name)
+}
+
+func shardedURL(t testing.TB) string {
+	t.Helper()
+	spider := sharedSpider(t)
+	name, err := spider.NewDatabase(func(url string) error {
+		db, err := database.Open(url, "")
+		if err != nil {
+			return err
+		}
+		_, err = db.Migrate(t.Context())
+		return errors.Join(err, db.Close())
+	})
+	Must(t, err)
+	Must(t, spider.Run(name, "split.sql"))
+	return spider.Router.URL(name)
 }
 
 // MySQLURL makes an empty database on the package's MySQL.
 func MySQLURL(t testing.TB) string {
 	t.Helper()
-	return sharedMySQL.newURL(t, servers.StartMySQL)
+	return newURL(t, sharedMySQL(t))
 }
 
 // DatabaseURL is a private --database-url on the engine that
@@ -101,9 +128,11 @@ func DatabaseURL(t testing.TB) string {
 	case "mysql":
 		return MySQLURL(t)
 	case "mariadb":
-		return sharedMariaDB.newURL(t, servers.StartMariaDB)
+		return newURL(t, sharedMariaDB(t))
+	case "spider":
+		return shardedURL(t)
 	default:
-		t.Fatalf("SHORTHOP_TEST_DATABASE is %q, not sqlite, mysql or mariadb", engine)
+		t.Fatalf("SHORTHOP_TEST_DATABASE is %q, not sqlite, mysql, mariadb or spider", engine)
 	}
 	return ""
 }

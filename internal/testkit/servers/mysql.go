@@ -52,7 +52,7 @@ func findProgram(name string, mariaDB bool) (program, error) {
 }
 
 // ErrNotInstalled means that a server cannot be started on this machine.
-var ErrNotInstalled = errors.New("not on the PATH")
+var ErrNotInstalled = errors.New("not installed")
 
 // StartMySQL starts MySQL on an empty data folder.
 func StartMySQL(options ...string) (*MySQL, error) {

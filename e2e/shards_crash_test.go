@@ -1,0 +1,122 @@
+//go:build unix
+
+package e2e_test
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"shorthop/internal/testkit"
+	"shorthop/internal/testkit/servers"
+)
+
+// crash is a point in the storing of clicks at which a server is killed.
+type crash struct {
+	victim    string
+	statement string // on its way to the second shard
+	ran       bool   // the shard has run it, and the router never hears so
+}
+
+// tripwire relays from the router to a shard, and kills a server at the crash that it is armed with.
+type tripwire struct {
+	shard   string
+	victims map[string]*servers.MySQL
+	armed   atomic.Pointer[crash]
+	sprung  atomic.Int64
+}
+
+func (w *tripwire) listen(t *testing.T) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for router, err := listener.Accept(); err == nil; router, err = listener.Accept() {
+			go func() {
+				defer router.Close()
+				if shard, err := new(net.Dialer).DialContext(t.Context(), "tcp", w.shard); err == nil {
+					defer shard.Close()
+					w.relay(router, shard)
+				}
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func (w *tripwire) relay(router, shard net.Conn) {
+	var atReply atomic.Pointer[crash]
+	go func() {
+		defer router.Close()
+		w.pass(shard, router, func([]byte) *crash { return atReply.Load() })
+	}()
+	storing := false
+	w.pass(router, shard, func(packet []byte) *crash {
+		storing = bytes.Contains(packet, []byte("`access_log`(")) || (storing && !bytes.Contains(packet, []byte("xa start")))
+		armed := w.armed.Load()
+		if !storing || armed == nil || !bytes.Contains(packet, []byte(armed.statement)) || !w.armed.CompareAndSwap(armed, nil) {
+			return nil
+		} else if armed.ran {
+			atReply.Store(armed)
+			return nil
+		}
+		return armed
+	})
+}
+
+// pass copies packets until one is the occasion of a crash.
+func (w *tripwire) pass(from, to net.Conn, occasion func(packet []byte) *crash) {
+	packet := make([]byte, 1<<16)
+	for n, err := from.Read(packet); err == nil; n, err = from.Read(packet) {
+		if due := occasion(packet[:n]); due != nil {
+			w.victims[due.victim].Kill()
+			w.sprung.Add(1)
+			return
+		}
+		_, _ = to.Write(packet[:n])
+	}
+}
+
+func TestEachClickCountsOnceWhereverAShardDies(t *testing.T) {
+	t.Parallel()
+	s := prepareShards(t)
+	wire := &tripwire{shard: s.spider.Shards[1].Address, victims: map[string]*servers.MySQL{"shard": s.spider.Shards[1], "router": s.spider.Router}}
+	testkit.Must(t, s.spider.Connect(1, wire.listen(t)))
+	links := s.locate(s.split().makeLinks(40))
+	for i := range linkCount { // the load's links, from each shard in turn
+		at := slices.IndexFunc(links, func(link placed) bool { return link.linkShard == i%2 })
+		s.ask("PATCH", "/urls/"+links[at].code, testkit.JSON{"customAlias": fmt.Sprint("link", i)}, nil)
+		links = slices.Delete(links, at, at+1)
+	}
+	load := s.startLoad()
+	for i, point := range []crash{
+		{"shard", "`access_log`(", true},
+		{"shard", "xa prepare", true},
+		{"shard", "xa commit", false},
+		{"shard", "xa commit", true},
+		{"router", "xa prepare", true},
+		{"router", "xa commit", false},
+	} {
+		t.Logf("%+v", point)
+		wire.armed.Store(&point)
+		testkit.Eventually(t, "the server is killed", func() bool { return wire.sprung.Load() > int64(i) })
+		testkit.Must(t, wire.victims[point.victim].Restart())
+		before := s.stored()
+		testkit.Eventually(t, "clicks are stored again", func() bool { return s.stored() > before })
+	}
+	load.stop()
+	testkit.Must(t, s.AwaitDrained())
+	router := s.read()
+	testkit.Eventually(t, "no commit is left in doubt", func() bool {
+		var open int64
+		return router.Table("mysql.spider_xa").Count(&open).Error == nil && open == 0
+	})
+	testkit.Equal(t, "clicks stored", int64(testkit.CheckRollups(t, router)), load.redirected.Load())
+}
+
+// stored is how many clicks the server has stored since it started.
+func (s *sharded) stored() int { return s.metric("clicks_stored_total") }
