@@ -31,7 +31,7 @@ func (ingestCommand) Run(in *invocation) error {
 			return fmt.Errorf("%w; choose another address for /health with --listen", err)
 		}
 		fmt.Fprintf(in.Out, "Shorthop %s is storing the clicks of the topic %s.\n", in.version, a.Config.Clicks.Kafka.Topic)
-		return consumer.Run(in.ctx, listener)
+		return in.untilRestore(a, func() error { return consumer.Run(in.ctx, listener) })
 	})
 }
 
