@@ -51,7 +51,7 @@ type seededLink struct {
 func (l *lab) open() {
 	l.dir = must(os.MkdirTemp("", "shorthop-bench-"))
 	l.onClose(func() { _ = os.RemoveAll(l.dir) })
-	l.mysql = must(servers.StartMySQL(shippedSettings()...))
+	l.mysql = must(servers.StartMySQL(must(servers.Settings("deploy/mysql.cnf"))...))
 	l.onClose(func() { _ = l.mysql.Remove() })
 	l.main = l.newSite(linkCount)
 }
@@ -62,15 +62,6 @@ func (l *lab) close() {
 	for _, do := range slices.Backward(l.cleanup) {
 		do()
 	}
-}
-
-func shippedSettings() (options []string) {
-	for line := range strings.Lines(string(must(os.ReadFile("deploy/mysql.cnf")))) {
-		if strings.Contains(line, "=") && !strings.HasPrefix(line, "#") {
-			options = append(options, "--"+strings.Join(strings.Fields(line), ""))
-		}
-	}
-	return options
 }
 
 // newSite seeds a database with links, through the app's own operation.

@@ -26,6 +26,7 @@ type benchmark struct {
 // towards the 5M rows that ingest-large needs.
 func benchmarks() []benchmark {
 	return []benchmark{
+		{"sizes", (*lab).sizes},
 		{"ingest", (*lab).ingestSmall},
 		{"cached", (*lab).cached},
 		{"misses", (*lab).misses},
