@@ -135,6 +135,7 @@ func (d *draft) finish() ([]byte, []key, error) {
 	if err := d.writer.Close(); err != nil {
 		return nil, nil, err
 	}
+	d.writer = nil // its buffers are as large as the reader's
 	c, err := parse(d.content.Bytes())
 	if err != nil {
 		return nil, nil, err

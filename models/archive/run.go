@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,6 +143,8 @@ func (m *mover) commit(ctx context.Context) error {
 	if err := m.seal(ctx, m.day); err != nil {
 		return err
 	}
+	// In the order of the table's key, neighbouring rows go together.
+	slices.SortFunc(m.leaving, func(a, b clicks.Ref) int { return cmp.Or(cmp.Compare(a.LinkID, b.LinkID), cmp.Compare(a.AtMs, b.AtMs)) })
 	err := m.Warehouse.Remove(ctx, m.day, refs(m.leaving))
 	if err == nil {
 		m.moved.Clicks += int64(len(m.leaving))
