@@ -49,7 +49,7 @@ chunkserver)
   ;;
 mount)
   mkdir -p "$data"
-  exec mfsmount "$data" -f -H 192.0.2.1 -o mfscachemode=NO
+  exec mfsmount "$data" -f -H 192.0.2.1 -o mfscachemode=NO,mfsnice=0
   ;;
 *)
   echo "There is no part $part." >&2

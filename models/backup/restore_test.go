@@ -55,6 +55,24 @@ func TestEveryValueSurvivesTheWayToMySQLAndBack(t *testing.T) {
 	testkit.Equal(t, "the secret key", string(key), "the key\n")
 }
 
+// SHORTHOP_TEST_DATABASE takes this to MariaDB and to shards.
+func TestARestoreOnTheDatabaseUnderTestCanBeRerunAndBackedUp(t *testing.T) {
+	t.Parallel()
+	source := filled(t)
+	made, target := source.backUp(), blank(t, testkit.DatabaseURL(t), source.store).prepared()
+	engines, err := target.DB.Tables(t.Context())
+	testkit.Must(t, err)
+	testkit.Must(t, target.restore(made.Name))
+	target.exec("CREATE TABLE " + migrations.RestoreMarker + " (id INT)") // as if it was killed before its last step
+	testkit.Must(t, target.restore(made.Name))
+	after, err := target.DB.Tables(t.Context())
+	testkit.Must(t, err)
+	testkit.SameTables(t, "storage engines", after, engines)
+	back := blank(t, "", source.store)
+	testkit.Must(t, back.restore(target.prepared().backUp().Name))
+	testkit.SameTables(t, "there and back", back.tables(), source.tables())
+}
+
 func TestWhatBelongedToTheOldServersStartsAfresh(t *testing.T) {
 	t.Parallel()
 	onEachDatabase(t, func(t *testing.T, databaseURL string) {
@@ -64,6 +82,7 @@ func TestWhatBelongedToTheOldServersStartsAfresh(t *testing.T) {
 		old.exec("DELETE FROM workspaces")
 		old.exec("INSERT INTO jobs (name, lease_owner, lease_until, failed, result) VALUES ('cleanup', 'gone', ?, 0, '')", old.Clock.Now().Add(time.Hour))
 		old.exec("INSERT INTO spool_checkpoints (segment_id, position) VALUES (1, 99)")
+		old.exec("INSERT INTO settings (name, value) VALUES ('redis_secret', 'old')")
 		made := old.backUp()
 		// The old database goes on for a while.
 		old.exec(addWorkspace, old.Clock.Now())
@@ -78,6 +97,7 @@ func TestWhatBelongedToTheOldServersStartsAfresh(t *testing.T) {
 		for _, query := range []string{"SELECT MAX(id) FROM workspaces", "SELECT last_id FROM change_counter"} {
 			testkit.Equal(t, query+" is beyond the old database's", restored.number(query) > old.number(query), true)
 		}
+		testkit.Equal(t, "names for Redis", restored.number("SELECT COUNT(*) FROM settings WHERE name = 'redis_secret'"), 0)
 		testkit.Equal(t, "leases", restored.number("SELECT COUNT(lease_until) FROM jobs"), 0)
 		testkit.Equal(t, "checkpoints", restored.number("SELECT COUNT(*) FROM spool_checkpoints"), 0)
 	})
@@ -96,6 +116,27 @@ func TestABackupOfAnEarlierSchemaIsMigratedOn(t *testing.T) {
 		testkit.Must(t, restored.restore(made.Name))
 		testkit.SameTables(t, "restored", restored.tables(), want)
 	})
+}
+
+// docs/backups.md says how a release adds its own backup to this store.
+func TestTheBackupsOfEveryReleaseRestore(t *testing.T) {
+	t.Parallel()
+	store, err := filepath.Abs("testdata/releases")
+	testkit.Must(t, err)
+	released, err := blank(t, "", store).prepared().Backups.List(t.Context())
+	testkit.Must(t, err)
+	testkit.Equal(t, "there are backups", len(released) > 0, true)
+	for _, made := range released {
+		onEachDatabase(t, func(t *testing.T, databaseURL string) {
+			restored := blank(t, databaseURL, store)
+			if err := restored.restore(made.Name); err != nil {
+				t.Fatalf("was a released migration edited? %v", err)
+			}
+			testkit.Equal(t, "links", restored.prepared().number("SELECT COUNT(*) FROM links"), 3)
+			testkit.Equal(t, "clicks", restored.number("SELECT SUM(clicks) FROM link_totals"), 50)
+			testkit.CheckRollups(t, restored.DB.Read(t.Context()))
+		})
+	}
 }
 
 func TestARestoreRefusesADatabaseWithData(t *testing.T) {

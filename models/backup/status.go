@@ -124,7 +124,7 @@ func (s *Service) storeIsKnown(ctx context.Context) (bool, error) {
 }
 
 func (s *Service) rememberStore(ctx context.Context) error {
-	return s.DB.Write(ctx, func(tx *gorm.DB) error { return settings.Set(tx, s.usedSetting(), s.Store.String()) })
+	return s.DB.Write(ctx, func(tx *gorm.DB) error { return settings.Set(tx, s.usedSetting(), "yes") })
 }
 
 func note(ctx context.Context, db *database.DB, name string, value any) error {

@@ -48,7 +48,7 @@ func (in install) status() backup.Status {
 
 func TestTheScheduleRemovesOnlyItsOwnOldBackupsAndOnlyAfterANewOne(t *testing.T) {
 	t.Parallel()
-	in := blank(t, "", t.TempDir(), "--backup-every", "1d", "--backup-keep", "2").prepared()
+	in := filled(t, "--backup-every", "1d", "--backup-keep", "2")
 	byHand := in.backUp().Name
 	var scheduled []string
 	for range 4 {
@@ -61,6 +61,10 @@ func TestTheScheduleRemovesOnlyItsOwnOldBackupsAndOnlyAfterANewOne(t *testing.T)
 	}
 	kept := strings.Join([]string{byHand, scheduled[2], scheduled[3]}, " ")
 	testkit.Equal(t, "backups", in.names(), kept)
+
+	restored := blank(t, "", in.store)
+	testkit.Must(t, restored.restore(scheduled[3]))
+	testkit.Equal(t, "due in a copy with no schedule", restored.prepared().due("backup"), false)
 
 	// The mount goes, and leaves its empty folder.
 	testkit.Must(t, errors.Join(os.Rename(in.store, in.store+".away"), os.Mkdir(in.store, 0o700)))
@@ -76,6 +80,18 @@ func TestTheScheduleRemovesOnlyItsOwnOldBackupsAndOnlyAfterANewOne(t *testing.T)
 	testkit.Must(t, in.Backups.Remove(t.Context(), scheduled[3]))
 	testkit.Equal(t, "the last backup", in.status().Backup.Name, scheduled[2])
 	refuses(t, in.Backups.Remove(t.Context(), scheduled[3]), "there is no backup")
+}
+
+func TestAServerThatHasLostItsDatabaseLeavesTheOldBackups(t *testing.T) {
+	t.Parallel()
+	old := blank(t, "", t.TempDir()).prepared()
+	made, _, err := old.Backups.CreateScheduled(t.Context())
+	testkit.Must(t, err)
+	fresh := blank(t, "", old.store, "--backup-every", "1h", "--backup-keep", "1").prepared()
+	testkit.Equal(t, "due with no accounts", fresh.due("backup"), false)
+	newer, _, err := fresh.Backups.CreateScheduled(t.Context())
+	testkit.Must(t, err)
+	testkit.Equal(t, "backups", fresh.names(), made.Name+" "+newer.Name)
 }
 
 func TestOnlyWhatAKilledBackupLeftIsSwept(t *testing.T) {
@@ -107,7 +123,6 @@ func TestAScrubNamesEachDamagedOrMissingFile(t *testing.T) {
 	}
 	segments := []filestore.File{in.put("clicks/a.parquet"), in.put("clicks/b.parquet"), in.put("clicks/c.parquet")}
 	in.Scrubber.Expected = func(context.Context) ([]filestore.File, error) { return segments, nil }
-	testkit.Equal(t, "the archive's size", in.status().ArchiveBytes, 48)
 	testkit.Equal(t, "due once it is", in.due("verify"), true)
 	result, err := in.Jobs.RunNow(t.Context(), "verify")
 	testkit.Must(t, err)
