@@ -114,7 +114,7 @@ func TestEveryTopLevelRouteIsReserved(t *testing.T) {
 			t.Errorf("%s would hide a short link", route)
 		}
 	}
-	for _, path := range []string{"/APP", "/.well-known/x", "/apple-app-site-association", "/yourls-api.php", "/static/none.js", "/metrics"} {
+	for _, path := range []string{"/APP", "/.well-known/x", "/apple-app-site-association", "/YOURLS-API.php", "/static/none.js", "/metrics"} {
 		site.Visit(path).Refuses(404)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -59,6 +60,11 @@ func up(ctx context.Context, db *sql.DB, dialect goose.Dialect, options ...goose
 		return 0, err
 	}
 	current, known, err := provider.GetVersions(ctx)
+	// Outside the lock, another process may have made goose's table and not yet its first row.
+	for tries := 0; err != nil && strings.Contains(err.Error(), "missing zero version migration") && tries < 100; tries++ {
+		time.Sleep(100 * time.Millisecond)
+		current, known, err = provider.GetVersions(ctx)
+	}
 	if err != nil {
 		return 0, fmt.Errorf("read the schema version: %w", err)
 	}

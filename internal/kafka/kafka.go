@@ -46,12 +46,16 @@ type Settings struct {
 
 // connection is what a producer and a group have in common.
 type connection struct {
-	client *kgo.Client
+	client any // see clientOf
 	topic  string
 	away   atomic.Bool
 }
 
-func (c *connection) open(s Settings, options ...kgo.Opt) (err error) {
+// clientOf keeps the library's types out of ours. Every package that can reach
+// them compiles their generic methods again, at seconds each.
+func clientOf(c *connection) *kgo.Client { return c.client.(*kgo.Client) }
+
+func open(c *connection, s Settings, options ...kgo.Opt) (err error) {
 	options = append(options, kgo.SeedBrokers(s.Brokers...), kgo.ClientID("shorthop"), kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(time.Second))
 	if s.TLS != nil {
 		options = append(options, kgo.DialTLSConfig(s.TLS))
@@ -77,7 +81,7 @@ func (c *connection) Ping(ctx context.Context) error {
 	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &c.topic}}, true
 	// Asked of one broker at a time, the cause comes back at once, where the client would retry until the time is up.
 	var failure error
-	for _, broker := range append(c.client.DiscoveredBrokers(), c.client.SeedBrokers()...) {
+	for _, broker := range append(clientOf(c).DiscoveredBrokers(), clientOf(c).SeedBrokers()...) {
 		response, err := request.RequestWith(ctx, broker)
 		if err != nil {
 			if failure == nil {
@@ -115,7 +119,7 @@ func (c *connection) Watch(ctx context.Context, log *slog.Logger) {
 
 // Close leaves the group, if any.
 func (c *connection) Close() error {
-	c.client.CloseAllowingRebalance()
+	clientOf(c).CloseAllowingRebalance()
 	return nil
 }
 
@@ -125,7 +129,7 @@ type Producer struct{ connection }
 // NewProducer contacts nothing yet.
 func NewProducer(s Settings) (*Producer, error) {
 	p := &Producer{}
-	return p, p.open(s,
+	return p, open(&p.connection, s,
 		kgo.DefaultProduceTopic(s.Topic), kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerBatchCompression(kgo.ZstdCompression(), kgo.SnappyCompression()),
 		kgo.MaxBufferedRecords(100_000), kgo.AllowIdempotentProduceCancellation(),
 	)
@@ -141,7 +145,7 @@ func (p *Producer) Publish(ctx context.Context, values [][]byte) error {
 	}
 	// The client notices the context only between attempts, which a frozen broker makes long.
 	answered := make(chan error, 1)
-	go func() { answered <- p.client.ProduceSync(ctx, records...).FirstErr() }()
+	go func() { answered <- clientOf(&p.connection).ProduceSync(ctx, records...).FirstErr() }()
 	var err error
 	select {
 	case err = <-answered:
@@ -166,7 +170,7 @@ type Group struct {
 // Join starts to join the group, in the background.
 func Join(s Settings, log *slog.Logger) (*Group, error) {
 	g := &Group{log: log}
-	return g, g.open(s,
+	return g, open(&g.connection, s,
 		kgo.ConsumerGroup(s.Group), kgo.ConsumeTopics(s.Topic), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 		kgo.FetchMaxWait(gatherFor), kgo.FetchMinBytes(gatherBytes), kgo.FetchMaxBytes(4*gatherBytes),
 	)
@@ -175,8 +179,8 @@ func Join(s Settings, log *slog.Logger) (*Group, error) {
 // Poll waits for up to limit messages. It may return none. Their partitions stay
 // ours until the next Poll, so that a late commit cannot set another member back.
 func (g *Group) Poll(ctx context.Context, limit int) []*Message {
-	g.client.AllowRebalance()
-	fetches := g.client.PollRecords(ctx, limit)
+	clientOf(&g.connection).AllowRebalance()
+	fetches := clientOf(&g.connection).PollRecords(ctx, limit)
 	if err := fetches.Err(); err != nil && ctx.Err() == nil {
 		if g.Up() || errors.As(err, new(*kerr.Error)) { // Watch has told of an outage
 			g.log.Error("cannot read from Kafka", "error", err)
@@ -190,5 +194,5 @@ func (g *Group) Poll(ctx context.Context, limit int) []*Message {
 
 // Commit tells the group that messages, and those before them, need not be read again.
 func (g *Group) Commit(ctx context.Context, messages []*Message) error {
-	return g.client.CommitRecords(ctx, messages...)
+	return clientOf(&g.connection).CommitRecords(ctx, messages...)
 }

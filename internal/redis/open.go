@@ -17,12 +17,10 @@ const (
 	dialTimeout    = time.Second
 )
 
-// Address is a checked --redis-url. One of its options is set.
+// Address is a checked --redis-url.
 type Address struct {
-	single   *goredis.Options
-	sentinel *goredis.FailoverOptions
-	cluster  *goredis.ClusterOptions
-	timeout  time.Duration
+	options any // the library's, for one server, Sentinel or a cluster
+	timeout time.Duration
 }
 
 // Parse reads redis://, redis+sentinel:// or redis+cluster://, or one of them
@@ -45,13 +43,13 @@ func Parse(address string) (*Address, error) {
 	case scheme != "redis" && scheme != "rediss", kind != "" && kind != "sentinel" && kind != "cluster":
 		err = errors.New("the scheme must be redis, redis+sentinel or redis+cluster, or one of them with rediss for TLS")
 	case kind == "":
-		a.single, err = goredis.ParseURL(parsed.String())
+		a.options, err = goredis.ParseURL(parsed.String())
 	case kind == "cluster":
-		a.cluster, err = goredis.ParseClusterURL(parsed.String())
+		a.options, err = goredis.ParseClusterURL(parsed.String())
 	case query.Get("master_name") == "":
 		err = errors.New("name the master that the sentinels watch, as in ?master_name=shorthop")
 	default:
-		a.sentinel, err = goredis.ParseFailoverURL(parsed.String())
+		a.options, err = goredis.ParseFailoverURL(parsed.String())
 	}
 	if err != nil {
 		return nil, err
@@ -60,22 +58,22 @@ func Parse(address string) (*Address, error) {
 }
 
 // connect makes a client that never retries: the database and the local limits are the second try.
-func (a *Address) connect() goredis.UniversalClient {
+func connect(a *Address) goredis.UniversalClient {
 	const noRetries, oneDial = -1, 1
 	noNotices := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled} // they would stretch the timeouts
-	switch {
-	case a.cluster != nil:
-		o := *a.cluster
+	switch options := a.options.(type) {
+	case *goredis.ClusterOptions:
+		o := *options
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.MaintNotificationsConfig = true, noRetries, oneDial, noNotices
 		o.ReadTimeout, o.DialTimeout = cmp.Or(o.ReadTimeout, a.timeout), cmp.Or(o.DialTimeout, dialTimeout)
 		return goredis.NewClusterClient(&o)
-	case a.sentinel != nil:
-		o := *a.sentinel
+	case *goredis.FailoverOptions:
+		o := *options
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries = true, noRetries, oneDial
 		o.ReadTimeout, o.DialTimeout = cmp.Or(o.ReadTimeout, a.timeout), cmp.Or(o.DialTimeout, dialTimeout)
 		return goredis.NewFailoverClient(&o)
 	default:
-		o := *a.single
+		o := *options.(*goredis.Options)
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.MaintNotificationsConfig = true, noRetries, oneDial, noNotices
 		o.ReadTimeout, o.DialTimeout = cmp.Or(o.ReadTimeout, a.timeout), cmp.Or(o.DialTimeout, dialTimeout)
 		return goredis.NewClient(&o)

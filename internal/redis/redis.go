@@ -35,7 +35,7 @@ var silenceLibrary = sync.OnceFunc(logging.Disable)
 
 // Client is one site's part of a Redis. A nil Client is a Redis that is always away.
 type Client struct {
-	conn    goredis.UniversalClient
+	conn    any // see connOf
 	timeout time.Duration
 	log     *slog.Logger
 
@@ -43,6 +43,10 @@ type Client struct {
 	up       atomic.Bool
 	failures atomic.Uint64
 }
+
+// connOf keeps the library's types out of Client's. Every package that can reach
+// them compiles their generic methods again, at seconds each.
+func connOf(c *Client) goredis.UniversalClient { return c.conn.(goredis.UniversalClient) }
 
 type site struct {
 	secret []byte
@@ -52,11 +56,11 @@ type site struct {
 // Open does not contact Redis: Watch does.
 func Open(address *Address, log *slog.Logger) *Client {
 	silenceLibrary()
-	return &Client{conn: address.connect(), timeout: address.timeout, log: log}
+	return &Client{conn: connect(address), timeout: address.timeout, log: log}
 }
 
 // Close releases every connection.
-func (c *Client) Close() error { return c.conn.Close() }
+func (c *Client) Close() error { return connOf(c).Close() }
 
 // SetSecret must come before Watch. The secret keeps this site's keys apart
 // from another's, and is never sent to Redis.
@@ -102,7 +106,7 @@ func (c *Client) reportAway(err error) {
 func (c *Client) Get(keys []string) []string {
 	values := make([]string, len(keys))
 	c.do(func(ctx context.Context, s *site) (failure error) {
-		pipe, replies := c.conn.Pipeline(), make([]*goredis.StringCmd, len(keys))
+		pipe, replies := connOf(c).Pipeline(), make([]*goredis.StringCmd, len(keys))
 		for i, key := range keys {
 			replies[i] = pipe.Get(ctx, s.prefix+key) // a cluster refuses MGET across slots
 		}
@@ -122,7 +126,7 @@ func (c *Client) Get(keys []string) []string {
 // Set stores values by key, for lifetime.
 func (c *Client) Set(values map[string][]byte, lifetime time.Duration) {
 	c.do(func(ctx context.Context, s *site) error {
-		pipe := c.conn.Pipeline()
+		pipe := connOf(c).Pipeline()
 		for key, value := range values {
 			pipe.Set(ctx, s.prefix+key, value, lifetime)
 		}
@@ -136,7 +140,7 @@ func (c *Client) Set(values map[string][]byte, lifetime time.Duration) {
 func (c *Client) Count(script, name, subject string, args ...any) (number int64, answered bool) {
 	answered = c.do(func(ctx context.Context, s *site) (err error) {
 		// The scripts are short, and one sent whole also runs on a node that has just taken over.
-		number, err = c.conn.Eval(ctx, script, []string{s.prefix + name + ":" + s.hash(subject)}, args...).Int64()
+		number, err = connOf(c).Eval(ctx, script, []string{s.prefix + name + ":" + s.hash(subject)}, args...).Int64()
 		return err
 	})
 	return number, answered
@@ -164,7 +168,7 @@ func (c *Client) Watch(ctx context.Context) {
 func (c *Client) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	pipe, key := c.conn.Pipeline(), c.site.Load().prefix+"probe"
+	pipe, key := connOf(c).Pipeline(), c.site.Load().prefix+"probe"
 	pipe.Set(ctx, key, "", time.Minute)
 	if cluster, isCluster := c.conn.(*goredis.ClusterClient); isCluster && !c.Up() {
 		cluster.ReloadState(ctx) // to learn of a failover
@@ -181,7 +185,7 @@ func (c *Client) checkEviction(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	// A hosted Redis may refuse INFO, which then says nothing.
-	if memory := c.conn.Info(ctx, "memory").Val(); strings.Contains(memory, "maxmemory_policy:noeviction") || strings.Contains(memory, "\nmaxmemory:0\r") {
+	if memory := connOf(c).Info(ctx, "memory").Val(); strings.Contains(memory, "maxmemory_policy:noeviction") || strings.Contains(memory, "\nmaxmemory:0\r") {
 		c.log.Warn("Redis does not evict, so it can fill up; give it a maxmemory, and maxmemory-policy allkeys-lru")
 	}
 }

@@ -156,7 +156,9 @@ var errOpenQuote = errors.New("open quote")
 
 // splitRecord returns the first record of data and its length, which is 0 when more data is needed.
 func splitRecord(fields []string, data []byte, separator byte, atEOF bool) ([]string, int, error) {
-	ends := func(at int) bool { return at == len(data) || data[at] == separator || data[at] == '\n' || data[at] == '\r' }
+	ends := func(at int) bool {
+		return at == len(data) || data[at] == separator || data[at] == '\n' || data[at] == '\r'
+	}
 	pastSpaces := func(at int) int {
 		for !ends(at) && (data[at] == ' ' || data[at] == '\t') {
 			at++

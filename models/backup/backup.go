@@ -97,7 +97,7 @@ func (s *Service) create(ctx context.Context, version int64, scheduled bool, pro
 	if err := s.sweep(ctx); err != nil {
 		return Backup{}, err
 	}
-	folder := folderOf(made.Name)
+	folder := FolderOf(made.Name)
 	if err := s.markUnfinished(ctx, folder); err != nil {
 		return Backup{}, err
 	}
@@ -148,7 +148,7 @@ func (s *Service) writeParts(ctx context.Context, made *Backup, progress Progres
 			return err
 		}
 		name := fmt.Sprintf("data%s.%06d", suffix, len(made.Parts)+1)
-		file, err := s.Store.Put(ctx, folderOf(made.Name)+name, func(w io.Writer) error {
+		file, err := s.Store.Put(ctx, FolderOf(made.Name)+name, func(w io.Writer) error {
 			_, err := io.Copy(w, io.LimitReader(stream, s.PartBytes))
 			return err
 		})
@@ -255,4 +255,9 @@ func (j *joined) close() {
 		_ = j.current.Close()
 		j.current = nil
 	}
+}
+
+// CreateAt is Create as the release with an older schema version did it, for tests of upgrades.
+func (s *Service) CreateAt(ctx context.Context, version int64) (Backup, error) {
+	return s.create(ctx, version, false, Quiet)
 }

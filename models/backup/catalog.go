@@ -63,7 +63,8 @@ func (b Backup) Size() (size int64) {
 	return size
 }
 
-func folderOf(name string) string {
+// FolderOf is where a backup's files are.
+func FolderOf(name string) string {
 	return root + name[:4] + "/" + name[4:6] + "/" + name[6:8] + "/" + name + "/"
 }
 
@@ -104,14 +105,14 @@ func list(ctx context.Context, store *filestore.Store) ([]Backup, error) {
 }
 
 func describe(ctx context.Context, store *filestore.Store, name string) (found Backup, err error) {
-	source, err := store.Open(ctx, folderOf(name)+descriptionFile)
+	source, err := store.Open(ctx, FolderOf(name)+descriptionFile)
 	if err != nil {
 		return found, err
 	}
 	defer source.Close()
 	content, err := io.ReadAll(source)
 	if err == nil && (json.Unmarshal(content, &found) != nil || found.Name != name) {
-		err = fmt.Errorf("%s%s: %w", folderOf(name), descriptionFile, filestore.ErrDamaged)
+		err = fmt.Errorf("%s%s: %w", FolderOf(name), descriptionFile, filestore.ErrDamaged)
 	}
 	return found, err
 }
@@ -133,15 +134,15 @@ func (s *Service) Find(ctx context.Context, name string) (Backup, error) {
 	found, err := describe(ctx, s.Store, name)
 	if errors.Is(err, filestore.ErrNotListed) {
 		err = s.errNoSuchBackup(name)
-		if files, _ := s.Store.Unlisted(ctx, folderOf(name)); len(files) > 0 {
-			err = fmt.Errorf("the files of %s are in the file store %s, but not in its manifest: copy manifest/%s too", name, s.Store, folderOf(name))
+		if files, _ := s.Store.Unlisted(ctx, FolderOf(name)); len(files) > 0 {
+			err = fmt.Errorf("the files of %s are in the file store %s, but not in its manifest: copy manifest/%s too", name, s.Store, FolderOf(name))
 		}
 	}
 	return found, err
 }
 
 func (s *Service) openPart(ctx context.Context, of Backup, part Part) (io.ReadCloser, error) {
-	file, err := s.Store.Stat(ctx, folderOf(of.Name)+part.Name)
+	file, err := s.Store.Stat(ctx, FolderOf(of.Name)+part.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -156,16 +157,16 @@ func (s *Service) Remove(ctx context.Context, name string) error {
 	if !namePattern.MatchString(name) {
 		return s.errNoSuchBackup(name)
 	}
-	if files, err := s.filesIn(ctx, folderOf(name)); err != nil {
+	if files, err := s.filesIn(ctx, FolderOf(name)); err != nil {
 		return err
 	} else if len(files) == 0 {
 		return s.errNoSuchBackup(name)
 	}
-	_ = s.markUnfinished(ctx, folderOf(name)) // a full store has no room for it
+	_ = s.markUnfinished(ctx, FolderOf(name)) // a full store has no room for it
 	if err := s.forgetBackup(ctx, name); err != nil {
 		return err
 	}
-	return s.clear(ctx, folderOf(name))
+	return s.clear(ctx, FolderOf(name))
 }
 
 func (s *Service) markUnfinished(ctx context.Context, folder string) error {

@@ -174,12 +174,12 @@ func (s *Scrubber) wanted(ctx context.Context) ([]filestore.File, error) {
 		return nil, err
 	}
 	if last != nil && last.Store == s.Store.String() {
-		files = append(files, filestore.File{Name: folderOf(last.Name) + descriptionFile})
+		files = append(files, filestore.File{Name: FolderOf(last.Name) + descriptionFile})
 	}
 	backups, err := list(ctx, s.Store)
 	for _, found := range backups {
 		for _, part := range found.Parts {
-			files = append(files, filestore.File{Name: folderOf(found.Name) + part.Name, SHA256: part.SHA256})
+			files = append(files, filestore.File{Name: FolderOf(found.Name) + part.Name, SHA256: part.SHA256})
 		}
 	}
 	return files, err
