@@ -153,7 +153,8 @@ func (o *oldClicks) kill(times int, refill func(), args ...string) {
 	for runs := 0; times > 0; runs++ {
 		if runs == 200 {
 			o.t.Fatalf("%s keeps ending before it can be killed", args)
-		} else if o.killEarly(args...) {
+		}
+		if o.killEarly(args...) {
 			times--
 		} else {
 			refill()

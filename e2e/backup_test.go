@@ -139,7 +139,7 @@ func TestABackupUnderLoadMovesFromSQLiteToMySQLAndBack(t *testing.T) {
 		in.Flags = in.Flags[:len(in.Flags)-2]
 		testkit.Must(t, in.Stop())
 		testkit.Must(t, in.Serve())
-		testkit.Equal(t, "the admin signs in, and sees the backup", strings.Contains(in.adminPage("/app/admin/status"), "The last is"), true)
+		testkit.Equal(t, "the admin signs in, and sees the backup", strings.Contains(in.statusPage(), "The last is"), true)
 	}
 }
 
@@ -262,7 +262,7 @@ func TestAFullStoreFailsTheBackupAndNothingElse(t *testing.T) {
 		testkit.Equal(t, "backups", in.succeed("backup", "list"), before)
 	}
 	load.finish()
-	testkit.Equal(t, "the admin sees why", strings.Contains(in.adminPage("/app/admin/status"), "the store is full"), true)
+	testkit.Equal(t, "the admin sees why", strings.Contains(in.statusPage(), "the store is full"), true)
 	testkit.Must(t, os.Remove(store+"/filler"))
 	testkit.Equal(t, "the retry replaces the old backup", strings.HasSuffix(in.succeed("jobs", "run", "backup"), "Removed 1 old backup."), true)
 	in.succeed("jobs", "run", "verify")
@@ -285,7 +285,7 @@ func TestAServerBacksUpToABucketOnScheduleAndOutlivesIt(t *testing.T) {
 	testkit.Eventually(t, "the job fails", func() bool { return in.metric(`job_failed{name="backup"}`) == 1 })
 	in.expect("GET", "/cold", http.StatusFound)
 	in.expect("GET", "/health", http.StatusOK)
-	page := in.adminPage("/app/admin/status")
+	page := in.statusPage()
 	testkit.Equal(t, "the admin sees why", strings.Contains(page, "in the file store s3://shorthop/site"), true)
 	testkit.Equal(t, "the log says so", strings.Contains(in.Output(), "job=backup"), true)
 	testkit.Equal(t, "the secret is shown", strings.Contains(page+in.Output(), servers.S3Secret), false)

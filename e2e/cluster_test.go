@@ -57,13 +57,13 @@ func (c *cluster) startNginx() {
 	testkit.Must(t, err)
 	address, _ := freeAddress(t)
 	c.retryLog = filepath.Join(dir, "retries")
-	paths := ""
+	var paths strings.Builder
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		paths += kind + "_temp_path " + filepath.Join(dir, kind) + ";\n"
+		paths.WriteString(kind + "_temp_path " + filepath.Join(dir, kind) + ";\n")
 	}
 	local := strings.NewReplacer(
 		"server1:8080", c.servers[0].Address, "server2:8080", c.servers[1].Address, "server3:8080", c.servers[2].Address,
-		"listen 8080", "listen "+address, "http {", "http {\n"+paths, "/dev/stdout", c.retryLog,
+		"listen 8080", "listen "+address, "http {", "http {\n"+paths.String(), "/dev/stdout", c.retryLog,
 		"'$time_iso8601", "'$http_x_forwarded_for", "worker_rlimit_nofile 65536;", "",
 	).Replace(string(shipped))
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(local), 0o600))

@@ -17,8 +17,8 @@ import (
 	"shorthop/internal/testkit"
 )
 
-// adminPage signs in as a browser would, and returns a page.
-func (in *instance) adminPage(path string) string {
+// statusPage signs in as a browser would, and returns the admin's status page.
+func (in *instance) statusPage() string {
 	in.t.Helper()
 	jar, _ := cookiejar.New(nil)
 	client := &http.Client{Jar: jar, Transport: &http.Transport{}}
@@ -56,7 +56,7 @@ func (in *instance) overflow(makeRoom func()) {
 	testkit.Equal(t, "redirects", load.redirected.Load(), load.sent.Load())
 	load.checkStored(dropped)
 	testkit.Equal(t, "drops in /health", strings.Contains(in.expect("GET", "/health", 200), fmt.Sprintf(`"droppedClicks":%d,`, dropped)), true)
-	shown := regexp.MustCompile(`Dropped clicks</dt><dd>([\d,]+)`).FindStringSubmatch(in.adminPage("/app/admin/status"))
+	shown := regexp.MustCompile(`Dropped clicks</dt><dd>([\d,]+)`).FindStringSubmatch(in.statusPage())
 	if shown == nil || strings.ReplaceAll(shown[1], ",", "") != fmt.Sprint(dropped) {
 		t.Errorf("the admin page shows %q, want %d dropped", shown, dropped)
 	}

@@ -59,11 +59,11 @@ func (d drill) copies(files ...string) (chunks []string) {
 		command = append(command, d.inside(file))
 	}
 	for _, chunk := range strings.Split(d.tool(command...), "\tchunk ")[1:] {
-		holders := ""
+		var holders strings.Builder
 		for _, match := range validCopy.FindAllStringSubmatch(chunk, -1) {
-			holders += match[1]
+			holders.WriteString(match[1])
 		}
-		chunks = append(chunks, holders)
+		chunks = append(chunks, holders.String())
 	}
 	return chunks
 }

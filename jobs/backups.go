@@ -53,11 +53,11 @@ func Verify(scrubber *backup.Scrubber, every time.Duration) Job {
 			if err != nil || report.Damaged == 0 {
 				return report.Summary(), err
 			}
-			found := report.Summary()
+			found := []error{errors.New(report.Summary())}
 			for _, problem := range report.Problems {
-				found += fmt.Sprintf("\n%s: %s.", problem.File, problem.What)
+				found = append(found, errors.New(problem.File+": "+problem.What+"."))
 			}
-			return "", errors.New(found)
+			return "", errors.Join(found...)
 		},
 	}
 }

@@ -47,11 +47,12 @@ func showBoard(c *fiber.Ctx, board statsview.Board, err error, page func(statsvi
 	if errors.Is(err, stats.ErrWarehouseAway) {
 		board.Problems = fault.Problems{"": err.Error()} // the page's other tabs still work
 	}
-	if board.Problems != nil {
+	switch {
+	case board.Problems != nil:
 		respond.ProblemOf(err).Prepare(c)
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else {
+	default:
 		board.Query = board.Report.Query
 	}
 	return respond.HTML(c, page(board))

@@ -57,11 +57,14 @@ func (c *Consumer) Run(ctx context.Context, listener net.Listener) error {
 		_, err := a.Prepare(ctx)
 		if ctx.Err() != nil {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			break
-		} else if !database.IsUnavailable(err) {
+		}
+		if !database.IsUnavailable(err) {
 			return err
-		} else if attempt%60 == 0 {
+		}
+		if attempt%60 == 0 {
 			a.Log.Error("waiting for the database", "error", err)
 		}
 		clock.Sleep(ctx, 500*time.Millisecond)

@@ -39,11 +39,12 @@ func (h *health) set(failure error) bool {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if failure == nil {
+	switch {
+	case failure == nil:
 		h.alive = nil
-	} else if errors.Is(failure, ErrAway) {
+	case errors.Is(failure, ErrAway):
 		h.fail(failure)
-	} else {
+	default:
 		h.fail(fmt.Errorf("%w: %w", ErrAway, failure))
 	}
 	return true

@@ -198,7 +198,7 @@ func failedWrites(t *testing.T, s subject) {
 	errSource := errors.New("the source broke")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	for want, end := range map[error]func() error{errSource: func() error { return errSource }, context.Canceled: func() error { cancel(); return nil }} {
+	for want, end := range map[error]func() error{errSource: func() error { return errSource }, context.Canceled: func() error { cancel(); return nil }} { //nolint:unparam // the table gives its type
 		within := t.Context()
 		if errors.Is(want, context.Canceled) {
 			within = ctx

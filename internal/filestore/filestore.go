@@ -173,7 +173,7 @@ func (e *Error) Error() string {
 
 // Is stands in for Unwrap, so that a bucket's network error is not taken for the database's.
 func (e *Error) Is(target error) bool {
-	return target != context.DeadlineExceeded && target != io.ErrUnexpectedEOF && errors.Is(e.Cause, target) //nolint:errorlint // targets are compared as they are
+	return target != context.DeadlineExceeded && target != io.ErrUnexpectedEOF && errors.Is(e.Cause, target) // targets are compared as they are
 }
 
 func (s *Store) explain(action, name string, err error) error {

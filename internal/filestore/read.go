@@ -90,7 +90,7 @@ func (c *checked) Read(buffer []byte) (int, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		c.failure = ErrMissing
-	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection
+	case err != nil && err != io.EOF: // a wrapped EOF is a broken connection
 		c.failure = err
 	case c.size > c.file.Size:
 		c.failure = fmt.Errorf("%w: it is longer than the %d bytes in the manifest", ErrDamaged, c.file.Size)

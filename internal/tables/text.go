@@ -180,7 +180,8 @@ func splitRecord(fields []string, data []byte, separator byte, atEOF bool) ([]st
 		}
 		// This includes a cell that only starts with a quotation.
 		if !quoted {
-			for at = start; !ends(at); at++ {
+			for at = start; !ends(at); {
+				at++
 			}
 			fields = append(fields, string(data[start:at]))
 		}

@@ -38,7 +38,7 @@ func TestASegmentThatCouldNotBeSearchedIsRefused(t *testing.T) {
 			_, err := d.writer.Write([]row{{ID: 1}})
 			return err
 		},
-		`its format is "2"`: func(d *draft) error {
+		`its format is "2"`: func(d *draft) error { //nolint:unparam // the table gives its type
 			d.writer.SetKeyValueMetadata(formatKey, "2")
 			return nil
 		},

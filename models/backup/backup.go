@@ -141,7 +141,7 @@ func (s *Service) writeParts(ctx context.Context, made *Backup, progress Progres
 		suffix += ".age"
 	}
 	for stream := bufio.NewReader(reader); ; {
-		if _, err := stream.Peek(1); err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		if _, err := stream.Peek(1); err == io.EOF { // a wrapped EOF is a broken connection
 			made.Rows = rows
 			return nil
 		} else if err != nil {
@@ -233,7 +233,7 @@ func (j *joined) Read(buffer []byte) (n int, err error) {
 	for n == 0 && j.failure == nil {
 		switch {
 		case j.current != nil:
-			if n, err = j.current.Read(buffer); err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+			if n, err = j.current.Read(buffer); err == io.EOF { // a wrapped EOF is a broken connection
 				j.close()
 			} else {
 				j.failure = err

@@ -193,7 +193,7 @@ func TestPagesAreMatchedHoweverAServerReadsThem(t *testing.T) {
 		"/long?q&a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p": true, "/long?a": false,
 	}
 	service := func(drafts ...Draft) *Service {
-		s := New(nil, &clock.Clock{}, nil, nil, nil, nil)
+		s := New(nil, &clock.Clock{}, nil, nil, nil, nil, &ratelimit.Shared{})
 		var blocks []*Block
 		for _, draft := range drafts {
 			block, err := s.Check(access.Operator(), draft)

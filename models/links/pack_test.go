@@ -45,11 +45,11 @@ func shape(of reflect.Type) string {
 	case of.Kind() != reflect.Struct || of.PkgPath() == "time":
 		return of.String()
 	}
-	fields := ""
+	var fields []byte
 	for field := range of.Fields() {
-		fields += field.Name + " " + shape(field.Type) + ";"
+		fields = append(fields, field.Name+" "+shape(field.Type)+";"...)
 	}
-	return "{" + fields + "}"
+	return "{" + string(fields) + "}"
 }
 
 func TestThePackFormatChangesWithAGroupsFields(t *testing.T) {

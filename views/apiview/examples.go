@@ -1,3 +1,4 @@
+// Package apiview is the API's reference page.
 package apiview
 
 import "strings"
