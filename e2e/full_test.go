@@ -34,7 +34,7 @@ func (in *instance) statusPage() string {
 		return string(page)
 	}
 	csrf := regexp.MustCompile(`name="csrf" value="([^"]+)"`).FindStringSubmatch(fetch("GET", "/app/sign-in", nil))[1]
-	return fetch("POST", "/app/sign-in", url.Values{"csrf": {csrf}, "email": {"admin@example.com"}, "password": {"a long password"}, "next": {path}})
+	return fetch("POST", "/app/sign-in", url.Values{"csrf": {csrf}, "email": {"admin@example.com"}, "password": {"a long password"}, "next": {"/app/admin/status"}})
 }
 
 // overflow runs load until clicks are dropped, calls makeRoom, and checks that every click was stored or reported.
