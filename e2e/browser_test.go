@@ -105,14 +105,23 @@ func (b *browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *browser) open(path string) { b.t.Helper(); b.do(path, chromedp.Navigate(b.in.URL(path))) }
 
+// find waits for the page to load, as a node that chromedp finds before that goes stale.
+func (b *browser) find(selector string) {
+	b.t.Helper()
+	quoted, _ := json.Marshal(selector)
+	b.await(`document.readyState === "complete" && document.querySelector(`+string(quoted)+`) !== null`, "true")
+}
+
 func (b *browser) click(selector string) {
 	b.t.Helper()
+	b.find(selector)
 	b.do("click "+selector, chromedp.Click(chromedp.CSS(selector)))
 }
 
 // fill types into a field. A final \r presses Enter.
 func (b *browser) fill(selector, text string) {
 	b.t.Helper()
+	b.find(selector)
 	b.do("type into "+selector, chromedp.SendKeys(chromedp.CSS(selector), text))
 }
 
