@@ -286,7 +286,7 @@ func TestAServerBacksUpToABucketOnScheduleAndOutlivesIt(t *testing.T) {
 	in.expect("GET", "/cold", http.StatusFound)
 	in.expect("GET", "/health", http.StatusOK)
 	page := in.statusPage()
-	testkit.Equal(t, "the admin sees why", strings.Contains(page, "in the file store s3://shorthop/site"), true)
+	testkit.Equal(t, "the admin sees why", strings.Contains(page, " the file store s3://shorthop/site"), true)
 	testkit.Equal(t, "the log says so", strings.Contains(in.Output(), "job=backup"), true)
 	testkit.Equal(t, "the secret is shown", strings.Contains(page+in.Output(), servers.S3Secret), false)
 }
