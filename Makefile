@@ -23,7 +23,7 @@ demo: build
 ON_DATABASES := ./handlers/... ./internal/cli/... ./jobs/... ./models/archive/... ./models/backup/... ./models/clicks/enginetest/...
 TEST := go test -vet=off -timeout 20m
 test: $(SCRIPTS)
-	$(TEST) ./e2e $(ON_DATABASES)
+	$(TEST) -parallel 4 ./e2e $(ON_DATABASES)
 	SHORTHOP_TEST_DATABASE=mariadb $(TEST) ./handlers/... ./internal/cli/... ./jobs/...
 	SHORTHOP_TEST_DATABASE=mysql CGO_ENABLED=1 $(TEST) -race $$(go list ./... | grep -v /e2e)
 
