@@ -31,8 +31,9 @@ test: $(SCRIPTS)
 bench: build
 	go run ./bench -binary bin/shorthop -only "$(BENCH)"
 
+# The linter's cache holds absolute paths, so two checkouts cannot share one.
 lint: static/node_modules/.package-lock.json
-	golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint" golangci-lint run
 	npm --prefix static run --silent lint
 	go tool templ fmt -fail views
 	go tool templ generate -check -path views
