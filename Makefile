@@ -4,13 +4,18 @@ SCRIPTS := static/dist/app.js
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-.PHONY: run build demo test bench lint generate data clean
+.PHONY: run build dist demo test bench lint generate data clean
 
 run: build
 	bin/shorthop serve
 
 build: $(SCRIPTS)
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/shorthop .
+
+# PLATFORMS picks some, as in: make dist PLATFORMS=linux/amd64
+dist: $(SCRIPTS)
+	rm -rf dist
+	go run ./internal/dist -version "$(VERSION)" $(if $(PLATFORMS),-platforms "$(PLATFORMS)")
 
 # Starts afresh each time, on SQLite whatever the environment says.
 demo: build
@@ -20,7 +25,7 @@ demo: build
 
 # These use a database, and run on SQLite, MariaDB and MySQL. The race detector slows
 # SQLite tenfold and cannot see into the binary that e2e runs, so it goes with MySQL.
-ON_DATABASES := ./handlers/... ./internal/cli/... ./jobs/... ./models/archive/... ./models/backup/... ./models/clicks/enginetest/...
+ON_DATABASES := ./handlers/... ./internal/cli/... ./jobs/... ./models/archive/... ./models/backup/... ./models/clicks/enginetest/... ./internal/promises/...
 TEST := go test -vet=off -timeout 20m
 test: $(SCRIPTS)
 	$(TEST) -parallel 4 ./e2e $(ON_DATABASES)
@@ -47,7 +52,7 @@ data:
 	node static/scripts/refresh-data.js
 
 clean:
-	rm -rf bin data-demo static/node_modules static/dist/*.js static/dist/*.css static/dist/*.json
+	rm -rf bin dist data-demo static/node_modules $(filter-out %/README.txt,$(wildcard static/dist/*))
 
 static/node_modules/.package-lock.json: static/package-lock.json
 	npm --prefix static ci --ignore-scripts --no-audit --no-fund

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { worldMap } from "./world.js";
 
-buildSync({
+const { metafile } = buildSync({
   entryPoints: {
     app: "js/app.js",
     charts: "js/charts.js",
@@ -13,9 +13,16 @@ buildSync({
   outdir: "dist",
   bundle: true,
   minify: true,
+  metafile: true,
   format: "esm",
   target: "es2022",
   // htmx mentions eval, which its settings and the content policy turn off.
   logOverride: { "direct-eval": "silent" },
 });
 writeFileSync("dist/world.json", JSON.stringify(worldMap()));
+
+// The folders of the packages that went in, whose licences a release must carry.
+const folders = Object.keys(metafile.inputs).flatMap(
+  (input) => input.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+);
+writeFileSync("dist/packages.txt", `${[...new Set(folders)].sort().join("\n")}\n`);
