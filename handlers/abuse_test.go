@@ -57,7 +57,7 @@ func TestEachDecisionActsAtOnceAndCanBeUndone(t *testing.T) {
 		site.Visit("/bait").Is(302)
 		admin.API("DELETE", "/admin/decisions/"+decision, nil).Is(404)
 	}
-	admin.API("POST", "/admin/decisions", JSON{"action": "suspend", "users": []string{fmt.Sprint(admin.Actor.UserID)}}).Problem(422, "is_admin", "")
+	admin.API("POST", "/admin/decisions", JSON{"action": "suspend", "userIds": []string{fmt.Sprint(admin.Actor.UserID)}}).Problem(422, "is_admin", "")
 
 	admin.API("GET", "/admin/audit?q=SUSPENDED", nil).Has("items.#", "1", "items.0.subject", phisher.Actor.Email, "items.0.reason", "Scam", "items.0.by", admin.Actor.Email)
 	testkit.Equal(t, "exported entries", len(readCSV(t, admin.Get("/app/admin/audit/export?q=scam"))), 6)
@@ -67,7 +67,7 @@ func TestEachDecisionActsAtOnceAndCanBeUndone(t *testing.T) {
 func TestASuspensionEndsOpenSignIns(t *testing.T) {
 	site, user := newSite(t)
 	user.SignIn()
-	site.Admin().API("POST", "/admin/decisions", JSON{"action": "suspend", "users": []string{fmt.Sprint(user.Actor.UserID)}}).Is(201)
+	site.Admin().API("POST", "/admin/decisions", JSON{"action": "suspend", "userIds": []string{fmt.Sprint(user.Actor.UserID)}}).Is(201)
 	user.Get("/app/").Is(303)
 }
 
@@ -121,7 +121,7 @@ func TestAnAdminFindsLinksAndActsOnMany(t *testing.T) {
 	}
 	admin.Get("/app/admin/links").Shows("wave.example New 6 links 1 click")
 
-	decision := admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "links": ids}).Has("blocks.#", "7").Get("id")
+	decision := admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "linkIds": ids}).Has("blocks.#", "7").Get("id")
 	user.API("PATCH", "/urls/wave5", JSON{"longUrl": "https://example.org/"}).Has("status", "blocked")
 	site.Visit("/wave5").Refuses(403)
 	admin.API("DELETE", "/admin/decisions/"+decision, nil).Is(204)

@@ -226,7 +226,7 @@ func TestARawDownloadGoesOnPastItsFirstPage(t *testing.T) {
 }
 
 func TestAReportLinkShowsOnlyItsScope(t *testing.T) {
-	site, user := newSite(t, "--log-addresses", "full")
+	site, user := newSite(t, "--click-addresses", "full")
 	variants := []JSON{{"longUrl": "https://example.com/secret-a", "weight": 1}, {"longUrl": "https://example.com/secret-b", "weight": 1}}
 	inside := user.Shorten("inside", "https://example.com/secret", JSON{"tags": []string{"client"}, "variants": variants})
 	outside := user.Shorten("outside", "https://example.com/", JSON{"title": "Another client"})

@@ -31,7 +31,7 @@ func TestAClickIsRecordedWithWhatTheRequestTells(t *testing.T) {
 func TestTheLogKeepsAsMuchOfAnAddressAsItIsTold(t *testing.T) {
 	for mode, want := range map[string]string{"truncated": "2003:e0:1::", "full": testkit.GermanyV6, "none": ""} {
 		t.Run(mode, func(t *testing.T) {
-			site, user := newSite(t, "--log-addresses", mode)
+			site, user := newSite(t, "--click-addresses", mode)
 			user.Shorten("sale", "https://example.com/")
 			site.Visit("/sale", "X-Forwarded-For", testkit.GermanyV6)
 			site.Settle()

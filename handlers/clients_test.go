@@ -114,3 +114,13 @@ func TestLiftingAnAdminsBlockLeavesAStruckClientBarred(t *testing.T) {
 	user.API("POST", "/urls", JSON{"longUrl": "example.org"}, forwarded, testkit.Japan).Problem(403, "client_blocked", "")
 	user.API("PATCH", "/urls/sale", JSON{"utm": JSON{"source": "x"}}, forwarded, testkit.Japan).Problem(403, "client_blocked", "")
 }
+
+func TestSavingALinkWhoseDestinationWasBlockedLaterIsNoStrike(t *testing.T) {
+	site, user := newSite(t)
+	user.Address = testkit.Japan
+	user.Shorten("old", "https://bad.example/page")
+	site.Admin().API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "bad.example"}).Is(201)
+	for range 11 {
+		user.API("PATCH", "/urls/old", JSON{"longUrl": "https://bad.example/page", "title": "Old"}).Problem(422, "destination_blocked", "longUrl")
+	}
+}

@@ -90,3 +90,14 @@ func TestABrandedDomainServesItsOwnPagesAndNeverTheApp(t *testing.T) {
 	admin.API("POST", "/admin/blocks", JSON{"kind": "domain", "value": "home.example"}).Is(201)
 	site.Visit("/", "Host", brand).Refuses(403)
 }
+
+func TestTheDomainParameterHoldsForManyLinksAtOnce(t *testing.T) {
+	site, owner := newSite(t)
+	prove(t, site, owner.SignIn())
+	owner.Shorten("default", "https://example.com/")
+	owner.API("POST", "/bulk/urls?domain="+brand, JSON{"items": []JSON{{"longUrl": "https://example.com/"}, {"longUrl": "https://example.com/", "title": 5}}}).
+		Has("items.0.link.domain", brand, "items.1.error.field", "title").Hides(`"field":"longUrl"`)
+	owner.API("POST", "/campaigns?domain="+brand, JSON{"longUrl": "https://example.com/", "name": "Sale", "channels": []string{"sms"}}).Has("items.0.domain", brand)
+	owner.API("GET", "/urls?domain="+brand, nil).Has("items.#", "2")
+	owner.API("GET", "/urls", nil).Has("items.#", "3")
+}

@@ -246,7 +246,9 @@ func TestSheetsOfLinksKeepTextAndReadBack(t *testing.T) {
 	_, user := newSite(t)
 	titles := []string{`=1+1`, `a, "b"; c`, "007", "@me _x0041_ 😀"}
 	for i, title := range titles {
-		user.Shorten(fmt.Sprint("link", i), "https://example.com/?a=1,2", JSON{"title": title, "notes": "One\nTwo", "tags": []string{"-x", "y"}})
+		user.Shorten(fmt.Sprint("link", i), "https://example.com/?a=1,2", JSON{
+			"title": title, "notes": "One\nTwo", "tags": [][]string{{"-x", "y"}, {"a|b;c"}}[i%2], "expiresAt": "2090-01-01T00:00:00Z",
+		})
 	}
 	user.API("GET", "/export", nil).Shows(",'=1+1,")
 	user.API("GET", "/export?format=pdf", nil).Problem(422, "invalid_format", "format")
@@ -256,7 +258,8 @@ func TestSheetsOfLinksKeepTextAndReadBack(t *testing.T) {
 		importFile(t, mover, file, "4 0 0 0")
 		importFile(t, mover, file, "0 0 4 0")
 		for i, title := range titles {
-			mover.API("GET", fmt.Sprint("/urls/LINK", i), nil).Has("title", title, "notes", "One\nTwo", "tags", `["-x","y"]`, "longUrl", "https://example.com/?a=1,2")
+			mover.API("GET", fmt.Sprint("/urls/LINK", i), nil).Has("title", title, "notes", "One\nTwo", "tags", []string{`["-x","y"]`, `["a|b;c"]`}[i%2],
+				"longUrl", "https://example.com/?a=1,2", "expiresAt", "2090-01-01T00:00:00Z")
 		}
 	}
 }

@@ -301,3 +301,28 @@ func TestCreationIsRateLimitedPerClient(t *testing.T) {
 	site.Clock.Advance(time.Minute)
 	call("2001:db8:0:1::1").Is(200)
 }
+
+func TestReuseGoesOnWhileTheOldestPlainLinkIsBlocked(t *testing.T) {
+	site, user := newSite(t)
+	plain := JSON{"longUrl": "https://example.com/"}
+	site.Admin().API("POST", "/admin/decisions", JSON{"action": "block-link", "linkIds": []string{user.API("POST", "/urls", plain).Get("id")}}).Is(201)
+	second := user.API("POST", "/urls", plain).Is(201).Get("id")
+	user.API("POST", "/urls", plain).Is(200).Has("id", second)
+}
+
+func TestRestoringAUsedUpLinkSaysWhatToDo(t *testing.T) {
+	site, user := newSite(t)
+	user.Shorten("once", "https://example.com/", JSON{"maxClicks": 1})
+	site.Stranger().Post("/once").Is(303)
+	user.API("POST", "/urls/once/restore", nil).Problem(409, "link_used_up", "")
+}
+
+func TestIDsInQueriesAreCheckedAndOnlyImagesGetMoreRoom(t *testing.T) {
+	site, user := newSite(t)
+	user.API("GET", "/urls?creator=me", nil).Problem(422, "invalid_request", "creator")
+	site.Admin().API("GET", "/admin/audit?cursor=-1", nil).Problem(422, "invalid_request", "cursor")
+	large := func() io.Reader { return io.MultiReader(strings.NewReader(strings.Repeat(" ", 1<<20+1))) }
+	user.Do("POST", "/api/v1/urls", large(), "Content-Type", "image/png").Problem(413, "too_large", "")
+	user.Do("POST", "/app/settings/domains/upload", large()).Is(413)
+	user.API("PATCH", "/qr-style", strings.Repeat(" ", 2<<20)+`{"color": "#000080"}`).Is(200)
+}

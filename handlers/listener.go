@@ -1,10 +1,10 @@
 package handlers
 
 import (
-	"errors"
 	"net"
-	"syscall"
 	"time"
+
+	"shorthop/internal/platform"
 )
 
 // spareFiles are kept from connections, for the spool and the database.
@@ -20,7 +20,7 @@ type patientListener struct{ net.Listener }
 func (l patientListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
-		if !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) && !errors.Is(err, syscall.ENOBUFS) && !errors.Is(err, syscall.ENOMEM) {
+		if !platform.IsShortage(err) {
 			return conn, err
 		}
 		time.Sleep(50 * time.Millisecond)

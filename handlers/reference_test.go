@@ -16,7 +16,7 @@ func TestTheReferencesExamplesRun(t *testing.T) {
 	page, key := site.Visit("/api/docs").Is(200), site.Admin().Key
 	for _, route := range site.HTTP.Routes() {
 		method, path, _ := strings.Cut(route, " ")
-		if path, isAPI := strings.CutPrefix(path, "/api/v1"); isAPI && path != "/openapi.json" && path != "/domains/ask" {
+		if path, isAPI := strings.CutPrefix(path, "/api/v1"); isAPI && path != "/openapi.json" {
 			page.Shows(method + "</span> <code>" + regexp.MustCompile(`:(\w+)`).ReplaceAllString(path, "{$1}") + "</code>")
 		}
 	}

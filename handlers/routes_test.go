@@ -70,7 +70,7 @@ func fill(t *testing.T, site *testkit.Site, owner, admin *testkit.Client, path s
 	case strings.Contains(path, "/lists/:id"):
 		id = admin.API("POST", "/admin/lists/upload?name="+code, code+".example").Get("id")
 	case strings.Contains(path, "/decisions/"):
-		id = admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "links": []string{id}}).Get("id")
+		id = admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "linkIds": []string{id}}).Get("id")
 		query += "&decision=" + id
 	}
 	return strings.NewReplacer(":id", id, ":shortCode", code, ":revision", "1", "jobs/:name", "jobs/cleanup", ":name", "app.css").Replace(path) + query, id
@@ -117,7 +117,7 @@ func (c caller) wants(rule routeRule) int {
 }
 
 func TestEveryRouteAdmitsOnlyWhomItShould(t *testing.T) {
-	site, owner := newSite(t, "--webhooks", "--outbound-allow", "127.0.0.1")
+	site, owner := newSite(t, "--owner-webhooks", "--outbound-allow", "127.0.0.1")
 	site.Domains.LookupTXT = func(context.Context, string) ([]string, error) { return nil, nil }
 	admin := site.Admin().SignIn()
 	// The strongest user's read-only key: an owner who is also an admin.

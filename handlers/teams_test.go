@@ -166,7 +166,7 @@ func TestAReusedLinkIsNeverABlockedOne(t *testing.T) {
 	site, owner := newSite(t)
 	body := JSON{"longUrl": "https://example.com/"}
 	id := owner.API("POST", "/urls", body).Is(201).Get("id")
-	site.Admin().API("POST", "/admin/decisions", JSON{"action": "block-link", "links": []string{id}})
+	site.Admin().API("POST", "/admin/decisions", JSON{"action": "block-link", "linkIds": []string{id}})
 	owner.API("POST", "/urls", body).Is(201).Has("status", "active")
 }
 

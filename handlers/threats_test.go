@@ -224,7 +224,7 @@ func TestGooglesBlockOutlastsAnUndoAndYieldsToAnException(t *testing.T) {
 	admin := site.Admin().SignIn()
 	id := user.Shorten("later", "https://later.example/login?a=1")
 	g.condemn(t, site, "later.example/")
-	decision := admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "links": []string{id}}).Has("blocks.#", "1").Get("id")
+	decision := admin.API("POST", "/admin/decisions", JSON{"action": "block-link", "linkIds": []string{id}}).Has("blocks.#", "1").Get("id")
 	admin.API("DELETE", "/admin/decisions/"+decision, nil).Is(204)
 	site.Visit("/later").Refuses(403).Shows("Advisory provided by Google")
 

@@ -70,7 +70,7 @@ func (r *receiver) count(texts ...string) (count int) {
 
 func hookedSite(t *testing.T) (*testkit.Site, *testkit.Client, func()) {
 	t.Helper()
-	site, owner := newSite(t, "--webhooks", "--outbound-allow", "127.0.0.1")
+	site, owner := newSite(t, "--owner-webhooks", "--outbound-allow", "127.0.0.1")
 	return site, owner, func() {
 		t.Helper()
 		site.Settle()
@@ -190,4 +190,18 @@ func TestWebhooksNeedAnAdminAndAPublicAddress(t *testing.T) {
 	admin.API("POST", "/webhooks", JSON{"url": "https://example.com/", "events": []string{"link.eaten"}}).Problem(422, "invalid_events", "events")
 	named := admin.API("POST", "/webhooks", JSON{"url": strings.Replace(site.URL, "127.0.0.1", "localhost", 1) + "/health", "events": events}).Is(201).Get("id")
 	admin.API("POST", "/webhooks/"+named+"/test", nil).Has("state", "failed", "status", "0").Shows("not public")
+}
+
+func TestATestEventThatIsSentAgainIsNotRetried(t *testing.T) {
+	site := testkit.New(t, "--outbound-allow", "127.0.0.1")
+	admin := site.Admin().SignIn()
+	r := listen(t, admin, nil, webhooks.LinkCreated)
+	r.status.Store(http.StatusInternalServerError)
+	id := admin.API("POST", r.path+"/test", nil).Get("id")
+	testkit.Must(t, site.Webhooks.Retry(t.Context(), admin.Actor, 1, int64(site.Count("webhook_deliveries"))))
+	_, err := site.Jobs.RunNow(t.Context(), "webhooks")
+	testkit.Must(t, err)
+	admin.API("GET", r.path+"/deliveries", nil).Has("items.0.id", id, "items.0.attempts", "2", "items.0.state", "failed")
+	admin.API("DELETE", r.path, nil).Is(204)
+	admin.API("GET", "/admin/audit", nil).Has("items.0.action", "webhook.remove")
 }

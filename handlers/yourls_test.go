@@ -89,3 +89,10 @@ func TestYOURLSTakesAKeyPlainOrTimed(t *testing.T) {
 	site.Exec("DELETE FROM api_keys")
 	call(timed).Is(403)
 }
+
+func TestYOURLSHandsOutNoImportedLinkThatIsLimited(t *testing.T) {
+	site, user := newSite(t)
+	importFile(t, user.SignIn(), `{"links": [{"shortCode": "once", "longUrl": "https://example.com/", "maxClicks": 1}]}`, "1 0 0 0")
+	user.API("GET", "/urls/once", nil).Has("maxClicks", "1")
+	yourls(site, user, "action=shorturl&url=https://example.com/&title=a%0Ab").Is(200).Has("title", "a b").Hides("/once")
+}

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"syscall"
 	"time"
 
 	"shorthop/internal/outbound"
+	"shorthop/internal/platform"
 	"shorthop/models/links"
 )
 
@@ -53,7 +53,7 @@ func faultOf(page outbound.Page, err error) (reason string, sure bool) {
 	if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
 		return "Its certificate is not valid.", true
 	}
-	if errors.Is(err, syscall.ECONNREFUSED) {
+	if platform.IsRefused(err) {
 		return "Its server refuses connections.", true
 	}
 	switch page.Status {

@@ -265,3 +265,19 @@ func (r *Runner) update(ctx context.Context, job Job, owner string, values map[s
 		return result.Error
 	})
 }
+
+// Holding runs work under a job's lease, and returns what it
+// returns. It calls waiting once if the job is running.
+func (r *Runner) Holding(ctx context.Context, name string, waiting func(), work func(context.Context) (string, error)) (string, error) {
+	for first := true; ; first = false {
+		if result, ran, err := r.attempt(ctx, Job{Name: name, Run: work}, true); ran || err != nil {
+			return result, err
+		}
+		if first {
+			waiting()
+		}
+		if !clock.Sleep(ctx, 250*time.Millisecond) {
+			return "", ctx.Err()
+		}
+	}
+}

@@ -34,12 +34,12 @@ func (p Parts) loaded(c *fiber.Ctx, list blocklist.List, err error) error {
 }
 
 func (p Parts) uploadList(c *fiber.Ctx) error {
-	name, file, err := request.LargeFile(c)
+	header, file, err := request.LargeFile(c)
 	if err != nil {
 		return respond.Retry(c, err, p.lists)
 	}
 	defer file.Close()
-	list, err := p.Blocks.Upload(c.UserContext(), request.Actor(c), cmp.Or(c.FormValue("name"), name), file)
+	list, err := p.Blocks.Upload(c.UserContext(), request.Actor(c), cmp.Or(c.FormValue("name"), header.Filename), file)
 	return p.loaded(c, list, err)
 }
 

@@ -26,7 +26,7 @@ func (p Parts) registerAbuse(api huma.API) {
 	route(api, http.MethodPost, "/admin/decisions", created("decide", "Block links, a URL or a domain, suspend accounts, or dismiss reports"), p.decide)
 	route(api, http.MethodDelete, "/admin/decisions/{id}", operation("undoDecision", "Undo a decision"), p.undoDecision)
 	route(api, http.MethodGet, "/admin/audit", operation("auditLog", "Search the audit log"), p.auditLog)
-	route(api, http.MethodGet, "/admin/audit/export", download(operation("exportAuditLog", "Download it")), p.exportAuditLog)
+	route(api, http.MethodGet, "/admin/audit/export", download(operation("exportAuditLog", "Download the audit log")), p.exportAuditLog)
 }
 
 // OwnedLink is a link as an admin sees it.
@@ -85,13 +85,13 @@ func (p Parts) reportQueue(ctx context.Context, actor access.Actor, _ *struct{})
 	}), err
 }
 
-func (p Parts) closedReports(ctx context.Context, actor access.Actor, in *cursorInput) (*reply[Page[AbuseReport]], error) {
-	reports, err := p.Abuse.Closed(ctx, actor, in.Cursor)
+func (p Parts) closedReports(ctx context.Context, actor access.Actor, in *Paging) (*reply[Page[AbuseReport]], error) {
+	reports, err := p.Abuse.Closed(ctx, actor, in.before)
 	return pageOf(reports, abuse.PageSize, reportJSON, func(r abuse.Report) int64 { return r.ID }), err
 }
 
 func (p Parts) searchAllLinks(ctx context.Context, actor access.Actor, in *Search) (*reply[Page[OwnedLink]], error) {
-	found, next, err := p.Abuse.Search(ctx, actor, in.Q, in.Cursor)
+	found, next, err := p.Abuse.Search(ctx, actor, in.Q, in.before)
 	page := whole(found, ownedJSON)
 	if next != 0 {
 		page.Body.NextCursor = new(ui.ID(next))
@@ -133,8 +133,8 @@ func (p Parts) trends(ctx context.Context, actor access.Actor, _ *struct{}) (*re
 // NewDecision is one action, which also closes the reports that it answers.
 type NewDecision struct {
 	Action string   `json:"action" doc:"block-link, block-url, block-domain, suspend or dismiss."`
-	Links  []string `json:"links,omitempty" doc:"Up to 1,000 ids."`
-	Users  []string `json:"users,omitempty" doc:"Accounts to suspend, beside those that made the links."`
+	Links  []string `json:"linkIds,omitempty" doc:"Up to 1,000."`
+	Users  []string `json:"userIds,omitempty" doc:"Accounts to suspend, beside those that made the links."`
 	Value  string   `json:"value,omitempty" doc:"The URL or domain."`
 	Reason string   `json:"reason,omitempty"`
 }
@@ -168,7 +168,7 @@ type AuditEntry struct {
 }
 
 func (p Parts) auditLog(ctx context.Context, actor access.Actor, in *Search) (*reply[Page[AuditEntry]], error) {
-	entries, err := p.Audit.List(ctx, actor, in.Q, in.Cursor)
+	entries, err := p.Audit.List(ctx, actor, in.Q, in.before)
 	return pageOf(entries, audit.PageSize, func(e audit.Entry) AuditEntry {
 		return AuditEntry{ui.ID(e.ID), e.CreatedAt.UTC(), e.ActorEmail, e.Action, e.Subject, e.Reason}
 	}, func(e audit.Entry) int64 { return e.ID }), err

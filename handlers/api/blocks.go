@@ -56,7 +56,7 @@ func (p Parts) registerBlocks(api huma.API) {
 	route(api, http.MethodPost, "/admin/lists/{id}/refresh", operation("refreshBlocklist", "Fetch a subscription now"), p.refreshBlocklist)
 	route(api, http.MethodDelete, "/admin/lists/{id}", operation("removeBlocklist", "Remove a blocklist"), p.removeBlocklist)
 	route(api, http.MethodGet, "/admin/policy", operation("getPolicy", "Read the settings against abuse"), p.getPolicy)
-	route(api, http.MethodPut, "/admin/policy", operation("setPolicy", "Replace them"), p.setPolicy)
+	route(api, http.MethodPut, "/admin/policy", operation("setPolicy", "Replace the site's policy"), p.setPolicy)
 }
 
 func (p Parts) addBlock(ctx context.Context, actor access.Actor, in *struct{ Body NewBlock }) (*reply[Block], error) {
@@ -75,7 +75,7 @@ type blocksInput struct {
 }
 
 func (p Parts) listBlocks(ctx context.Context, actor access.Actor, in *blocksInput) (*reply[Page[Block]], error) {
-	blocks, err := p.Blocks.List(ctx, actor, blocklist.Query{Kinds: strings.Fields(strings.ReplaceAll(in.Kind, ",", " ")), Search: in.Q, Before: in.Cursor})
+	blocks, err := p.Blocks.List(ctx, actor, blocklist.Query{Kinds: strings.Fields(strings.ReplaceAll(in.Kind, ",", " ")), Search: in.Q, Before: in.before})
 	return pageOf(blocks, blocklist.PageSize, blockJSON, func(b blocklist.Block) int64 { return b.ID }), err
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,10 +20,19 @@ import (
 // These are not under /urls/, where any word could be a link's code.
 func (p Parts) registerBulk(api huma.API) {
 	route(api, http.MethodPost, "/bulk/urls", operation("createLinks", "Shorten up to 1,000 URLs, with a result for each"),
-		func(ctx context.Context, actor access.Actor, in *struct{ Body NewLinks }) (*reply[Results], error) {
-			return p.createLinks(ctx, actor, mapped(in.Body.Items, func(i item) links.Draft { return p.readItem(api.OpenAPI().Components.Schemas, i) }))
+		func(ctx context.Context, actor access.Actor, in *bulkInput) (*reply[Results], error) {
+			return p.createLinks(ctx, actor, mapped(in.Body.Items, func(i item) links.Draft {
+				draft := p.readItem(api.OpenAPI().Components.Schemas, i)
+				draft.Domain = cmp.Or(draft.Domain, in.Domain)
+				return draft
+			}))
 		})
 	route(api, http.MethodPost, "/bulk/actions", operation("actOnLinks", "Do one thing to up to 1,000 links, or to none"), p.actOnLinks)
+}
+
+type bulkInput struct {
+	OnDomain
+	Body NewLinks
 }
 
 // NewLinks asks for many links.
@@ -96,7 +106,7 @@ type Action struct {
 	Tags   []string `json:"tags,omitempty" doc:"For tag and untag."`
 }
 
-func (p Parts) actOnLinks(ctx context.Context, actor access.Actor, in *struct{ Body Action }) (*reply[LinkList], error) {
+func (p Parts) actOnLinks(ctx context.Context, actor access.Actor, in *struct{ Body Action }) (*reply[Page[Link]], error) {
 	changed, err := p.Links.Act(ctx, actor, links.Action(in.Body.Action), request.Numbers(in.Body.IDs), in.Body.Tags)
-	return &reply[LinkList]{LinkList{Items: linksJSON(changed)}}, err
+	return linkList(changed), err
 }

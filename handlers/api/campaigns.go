@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -33,20 +34,22 @@ type NewCampaign struct {
 	Channels []string `json:"channels" doc:"newsletter, linkedin, x, facebook, instagram, tiktok, youtube, whatsapp, telegram, sms, poster or flyer."`
 }
 
-func (p Parts) createCampaign(ctx context.Context, actor access.Actor, in *struct{ Body NewCampaign }) (*reply[LinkList], error) {
+type campaignInput struct {
+	OnDomain
+	Body NewCampaign
+}
+
+func (p Parts) createCampaign(ctx context.Context, actor access.Actor, in *campaignInput) (*reply[Page[Link]], error) {
+	in.Body.Domain = cmp.Or(in.Body.Domain, in.Domain)
 	_, made, err := p.Campaigns.Create(ctx, actor, campaigns.Draft(in.Body))
-	return &reply[LinkList]{LinkList{Items: linksJSON(made)}}, err
+	return linkList(made), err
 }
 
-// LabelList is up to 500 tags or campaigns, the one with the newest link first.
-type LabelList struct {
-	Items []links.Label `json:"items" nullable:"false"`
-}
-
-func (p Parts) labels(kind links.LabelKind) func(context.Context, access.Actor, *struct{}) (*reply[LabelList], error) {
-	return func(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[LabelList], error) {
+// labels lists up to 500 tags or campaigns, the one with the newest link first.
+func (p Parts) labels(kind links.LabelKind) func(context.Context, access.Actor, *struct{}) (*reply[Page[links.Label]], error) {
+	return func(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[Page[links.Label]], error) {
 		labels, err := p.Links.Labels(ctx, actor, kind)
-		return &reply[LabelList]{LabelList{labels}}, err
+		return whole(labels, same), err
 	}
 }
 
@@ -72,18 +75,13 @@ type Preset struct {
 	UTM  destination.UTM `json:"utm"`
 }
 
-// PresetList is the workspace's presets.
-type PresetList struct {
-	Items []Preset `json:"items" nullable:"false"`
-}
-
 func presetJSON(preset campaigns.Preset) Preset {
 	return Preset{strconv.FormatInt(preset.ID, 10), preset.Name, preset.UTM}
 }
 
-func (p Parts) listPresets(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[PresetList], error) {
+func (p Parts) listPresets(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[Page[Preset]], error) {
 	presets, err := p.Campaigns.Presets(ctx, actor)
-	return &reply[PresetList]{PresetList{mapped(presets, presetJSON)}}, err
+	return whole(presets, presetJSON), err
 }
 
 func (p Parts) savePreset(ctx context.Context, actor access.Actor, in *struct{ Body Preset }) (*reply[Preset], error) {

@@ -18,18 +18,20 @@ type Domain struct {
 	Verified bool   `json:"verified" doc:"Only a verified domain takes links."`
 }
 
-// DomainList is all of them.
-type DomainList struct {
-	Items []Domain `json:"items" nullable:"false"`
-}
-
 func (p Parts) registerDomains(api huma.API) {
 	route(api, http.MethodGet, "/domains", operation("listDomains", "List the workspace's branded domains"), p.listDomains)
+	// Register serves this one itself, ahead of the check for a key.
+	api.OpenAPI().AddOperation(&huma.Operation{
+		OperationID: "askDomain", Method: http.MethodGet, Path: prefix + "/domains/ask", Summary: "Ask, with no key, whether this site serves a domain",
+		Security:   []map[string][]string{{}},
+		Parameters: []*huma.Param{{Name: "domain", In: "query", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}},
+		Responses:  map[string]*huma.Response{"200": {Description: "It does."}, "404": {Description: "It does not."}},
+	})
 }
 
-func (p Parts) listDomains(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[DomainList], error) {
+func (p Parts) listDomains(ctx context.Context, actor access.Actor, _ *struct{}) (*reply[Page[Domain]], error) {
 	all, err := p.Domains.List(ctx, actor)
-	return &reply[DomainList]{DomainList{mapped(all, func(d domains.Domain) Domain { return Domain{d.Host, d.Live()} })}}, err
+	return whole(all, func(d domains.Domain) Domain { return Domain{d.Host, d.Live()} }), err
 }
 
 // ask tells Caddy whether to get a certificate. It needs no key: it says no more than a visit to the domain would.

@@ -19,25 +19,20 @@ type Revision struct {
 	Changes  []links.Change `json:"changes" nullable:"false"`
 }
 
-// History is a link's last hundred changes, newest first.
-type History struct {
-	Items []Revision `json:"items" nullable:"false"`
-}
-
 func (p Parts) registerHistory(api huma.API) {
-	route(api, http.MethodGet, "/urls/{shortCode}/history", operation("linkHistory", "List a link's changes"), p.linkHistory)
+	route(api, http.MethodGet, "/urls/{shortCode}/history", operation("linkHistory", "List a link's last hundred changes, newest first"), p.linkHistory)
 	route(api, http.MethodPost, "/urls/{shortCode}/history/{revision}/revert", operation("revertLink", "Go back to the settings before a change"), p.revertLink)
 }
 
-func (p Parts) linkHistory(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[History], error) {
+func (p Parts) linkHistory(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[Page[Revision]], error) {
 	link, err := p.find(ctx, actor, *in)
 	if err != nil {
 		return nil, err
 	}
 	history, err := p.Links.History(ctx, actor, link.ID)
-	return &reply[History]{History{mapped(history, func(r links.Revision) Revision {
+	return whole(history, func(r links.Revision) Revision {
 		return Revision{r.Revision, r.ActorEmail, r.CreatedAt.UTC(), r.Changes}
-	})}}, err
+	}), err
 }
 
 type revertInput struct {

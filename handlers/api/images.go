@@ -15,7 +15,7 @@ func (p Parts) registerImages(api huma.API) {
 	route(api, http.MethodGet, "/urls/{shortCode}/qr", huma.Operation{OperationID: "linkQR", Summary: "Draw a link's QR code", Responses: binary("image/png", "image/svg+xml")}, p.linkQR)
 	route(api, http.MethodPatch, "/qr-style", operation("setQRStyle", "Set the colours and logo of the workspace's QR codes"), p.setQRStyle)
 	route(api, http.MethodPut, "/urls/{shortCode}/preview/image", operation("setPreviewImage", "Upload the image of a link's chat preview"), p.setPreviewImage)
-	route(api, http.MethodDelete, "/urls/{shortCode}/preview/image", operation("removePreviewImage", "Remove that image"), p.removePreviewImage)
+	route(api, http.MethodDelete, "/urls/{shortCode}/preview/image", operation("removePreviewImage", "Remove a chat preview's image"), p.removePreviewImage)
 }
 
 type qrInput struct {

@@ -24,11 +24,12 @@ type LinkPath struct {
 	Domain    string `query:"domain" doc:"The link's domain, when not the default one."`
 }
 
-// LinkList is one page of links.
-type LinkList struct {
-	Items      []Link  `json:"items" nullable:"false"`
-	NextCursor *string `json:"nextCursor" doc:"null on the last page. A search may return a short or empty page that is not the last."`
+// OnDomain picks the domain of new links that name none.
+type OnDomain struct {
+	Domain string `query:"domain" doc:"One of the workspace's verified domains."`
 }
+
+func linkList(all []*links.Link) *reply[Page[Link]] { return whole(linksJSON(all), same) }
 
 func (p Parts) registerLinks(api huma.API) {
 	link := api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Link](), true, "")
@@ -66,8 +67,8 @@ func linkReply(link links.Link, err error) (*reply[Link], error) {
 }
 
 type createInput struct {
-	Domain string `query:"domain"`
-	Body   NewLink
+	OnDomain
+	Body NewLink
 }
 
 type createOutput struct {
@@ -86,24 +87,31 @@ func (p Parts) createLink(ctx context.Context, actor access.Actor, in *createInp
 
 type listInput struct {
 	Q        string `query:"q" doc:"Part of a code, title, tag, note or destination."`
-	Status   string `query:"status" doc:"active, paused, expired, archived, broken or deleted. The default leaves out the deleted, and the archived unless q is given."`
+	Status   string `query:"status" doc:"active, paused, expired, archived, broken or deleted. active includes scheduled and blocked links. The default leaves out the deleted, and the archived unless q is given."`
 	Tag      string `query:"tag"`
 	Campaign string `query:"campaign"`
-	Creator  int64  `query:"creator" doc:"A creatorId."`
+	Domain   string `query:"domain" doc:"The default is every domain."`
+	Creator  string `query:"creator" doc:"A creatorId."`
 	Sort     string `query:"sort" doc:"date, the default, or clicks. Both go downwards."`
 	Limit    int    `query:"limit" default:"25" minimum:"1" maximum:"100"`
-	Cursor   string `query:"cursor"`
+	Cursor   string `query:"cursor" doc:"The last page's nextCursor. A search may give a short or empty page that is not the last."`
+
+	creator int64
 }
 
-func (p Parts) listLinks(ctx context.Context, actor access.Actor, in *listInput) (*reply[LinkList], error) {
+// Resolve is for huma.
+func (in *listInput) Resolve(huma.Context) []error { return readID("creator", in.Creator, &in.creator) }
+
+func (p Parts) listLinks(ctx context.Context, actor access.Actor, in *listInput) (*reply[Page[Link]], error) {
 	page, err := p.Links.List(ctx, actor, links.Query{
-		Search: in.Q, Status: links.Status(in.Status), Tag: in.Tag, Campaign: in.Campaign, Creator: in.Creator, Sort: in.Sort, Limit: in.Limit, Cursor: in.Cursor,
+		Search: in.Q, Status: links.Status(in.Status), Tag: in.Tag, Campaign: in.Campaign, Domain: in.Domain, Creator: in.creator,
+		Sort: in.Sort, Limit: in.Limit, Cursor: in.Cursor,
 	})
-	list := LinkList{Items: linksJSON(page.Links)}
+	list := linkList(page.Links)
 	if page.Next != "" {
-		list.NextCursor = &page.Next
+		list.Body.NextCursor = &page.Next
 	}
-	return &reply[LinkList]{list}, err
+	return list, err
 }
 
 func (p Parts) getLink(ctx context.Context, actor access.Actor, in *LinkPath) (*reply[Link], error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humafiber"
 
+	"shorthop/handlers/request"
 	"shorthop/handlers/respond"
 	"shorthop/internal/sheet"
 	"shorthop/views/ui"
@@ -29,8 +30,8 @@ func withFile(operation huma.Operation) huma.Operation {
 
 // Search asks for a page of a list, newest first.
 type Search struct {
-	Q      string `query:"q"`
-	Cursor int64  `query:"cursor" minimum:"1"`
+	Q string `query:"q"`
+	Paging
 }
 
 // pageOf makes a page of a list that goes down by id.
@@ -65,9 +66,25 @@ func whole[From, To any](all []From, convert func(From) To) *reply[Page[To]] {
 	return &reply[Page[To]]{Page[To]{Items: mapped(all, convert)}}
 }
 
-type cursorInput struct {
-	Cursor int64 `query:"cursor" minimum:"1"`
+// Paging asks for the page after another.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The last page's nextCursor."`
+
+	before int64
 }
+
+// Resolve is for huma.
+func (p *Paging) Resolve(huma.Context) []error { return readID("cursor", p.Cursor, &p.before) }
+
+// readID reads an optional parameter. Ids are strings to callers, as JavaScript's numbers cannot hold them.
+func readID(name, value string, into *int64) []error {
+	if *into = request.Number(value); value != "" && *into < 1 {
+		return []error{&huma.ErrorDetail{Location: "query." + name, Message: "give it as the API returned it"}}
+	}
+	return nil
+}
+
+func same[T any](value T) T { return value }
 
 // Page is part of a list.
 type Page[T any] struct {

@@ -86,7 +86,7 @@ func (p Parts) registerStats(api huma.API) {
 	route(api, http.MethodGet, "/stats", statsOperation("stats", "Read the figures of the workspace, a tag, a campaign or some links", true), wellFormed(p.stats))
 	route(api, http.MethodGet, "/stats/export", download(statsOperation("exportStats", "Download those figures", true)), wellFormed(p.exportStats))
 	route(api, http.MethodGet, "/clicks", statsOperation("listClicks", "List raw clicks and bots' hits, newest first", true), wellFormed(p.listClicks))
-	route(api, http.MethodGet, "/clicks/export", download(statsOperation("exportClicks", "Download them all", true)), wellFormed(p.exportClicks))
+	route(api, http.MethodGet, "/clicks/export", download(statsOperation("exportClicks", "Download every click", true)), wellFormed(p.exportClicks))
 	share := statsOperation("shareReport", "Make a read-only report link", true)
 	share.DefaultStatus = http.StatusCreated
 	route(api, http.MethodPost, "/report-links", share, wellFormed(p.share))

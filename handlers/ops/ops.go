@@ -2,9 +2,7 @@
 package ops
 
 import (
-	"crypto/sha256"
 	"net/http"
-	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -47,8 +45,7 @@ func Register(app *fiber.App, m *monitor.Monitor, metricsToken string) {
 		if metricsToken == "" {
 			return fiber.ErrNotFound
 		}
-		// Comparing hashes takes the same time however much of the token is right.
-		if token := strings.TrimPrefix(c.Get(fiber.HeaderAuthorization), "Bearer "); sha256.Sum256([]byte(token)) != sha256.Sum256([]byte(metricsToken)) {
+		if !monitor.Admits(metricsToken, c.Get(fiber.HeaderAuthorization)) {
 			c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
 			return c.Status(http.StatusUnauthorized).SendString("Send the metrics token as a bearer token.\n")
 		}

@@ -2,6 +2,8 @@ package request
 
 import (
 	"io"
+	"mime/multipart"
+	"slices"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -12,17 +14,23 @@ import (
 // IsLarge reports whether a request goes to a route that takes a large file.
 // Such a body stays unread until its sender is known, and is never held in memory.
 func IsLarge(c *fiber.Ctx) bool {
-	return c.Method() == fiber.MethodPost && strings.HasSuffix(c.Path(), "/upload")
+	path := strings.TrimSuffix(c.Path(), "/")
+	return c.Method() == fiber.MethodPost && (path == "/app/imports/upload" || path == "/app/admin/lists/upload" || path == "/api/v1/admin/lists/upload")
 }
 
-// LargeFile opens the form's field "file", and gives its name.
-func LargeFile(c *fiber.Ctx) (name string, file io.ReadCloser, err error) {
+// TakesImage reports whether a request goes to a route whose body can hold one.
+func TakesImage(c *fiber.Ctx) bool {
+	return slices.ContainsFunc([]string{"/preview", "/preview/image", "/qr", "/qr-style"}, func(end string) bool { return strings.HasSuffix(c.Path(), end) })
+}
+
+// LargeFile opens the form's field "file".
+func LargeFile(c *fiber.Ctx) (*multipart.FileHeader, multipart.File, error) {
 	header, err := c.FormFile("file")
 	if err != nil || header.Filename == "" {
-		return "", nil, fault.At("file", "no_file", "Choose a file.")
+		return nil, nil, fault.At("file", "no_file", "Choose a file.")
 	}
-	file, err = header.Open()
-	return header.Filename, file, err
+	file, err := header.Open()
+	return header, file, err
 }
 
 // Upload returns a posted file, or nil when none was chosen.

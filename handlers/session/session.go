@@ -42,7 +42,9 @@ func Middleware(services models.Services, clock *clock.Clock, baseURL string, se
 		request.SetActor(c, actor)
 		frame := ui.Frame{Actor: actor, CSRF: csrfToken(session.ID, actor.WorkspaceID), Path: c.Path(), BaseURL: baseURL, Now: clock.Now(), Swapped: request.FromHTMX(c)}
 		frame.Domains = services.Domains.Hosts(actor.WorkspaceID)
-		if actor.SignedIn() && !frame.Swapped { // a swap leaves the switcher as it is
+		// A dashboard's poll and an image are no new page: they need no switcher, and must not use up a toast.
+		background := c.Get("Shorthop-Seen") != "" || c.Get("Sec-Fetch-Dest") == "image"
+		if actor.SignedIn() && !frame.Swapped && !background {
 			if frame.Workspaces, err = services.Workspaces.Mine(c.UserContext(), actor); err != nil {
 				return err
 			}
@@ -50,7 +52,7 @@ func Middleware(services models.Services, clock *clock.Clock, baseURL string, se
 
 		reading := c.Method() == fiber.MethodGet || c.Method() == fiber.MethodHead
 		toast, hasToast := session.Values[toastKey].(json.RawMessage)
-		if reading && (hasToast || session.IsNew) {
+		if reading && !background && (hasToast || session.IsNew) {
 			_ = json.Unmarshal(toast, &frame.Toast) // an unreadable one is not shown
 			delete(session.Values, toastKey)
 			if err := save(c, session); err != nil {

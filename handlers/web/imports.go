@@ -12,7 +12,6 @@ import (
 	"shorthop/handlers/respond"
 	"shorthop/handlers/session"
 	"shorthop/internal/sheet"
-	"shorthop/models/fault"
 	"shorthop/models/imports"
 	"shorthop/models/linkfile"
 	"shorthop/views/importview"
@@ -31,13 +30,9 @@ func (p Parts) importsPage(c *fiber.Ctx, form ui.Form) (err error) {
 }
 
 func (p Parts) uploadImport(c *fiber.Ctx) error {
-	header, err := c.FormFile("file")
-	if err != nil || header.Filename == "" {
-		return respond.Retry(c, fault.At("file", "no_file", "Choose a file."), p.importsPage)
-	}
-	file, err := header.Open()
+	header, file, err := request.LargeFile(c)
 	if err != nil {
-		return err
+		return respond.Retry(c, err, p.importsPage)
 	}
 	defer file.Close()
 	id, err := p.Imports.Upload(c.UserContext(), request.Actor(c), header.Filename, file, header.Size)

@@ -49,23 +49,37 @@ func (p Parts) shorten(c *fiber.Ctx) (reply, error) {
 		return reply{}, err
 	}
 	url, keyword, domain := strings.TrimSpace(parameter(c, "url")), strings.TrimSpace(parameter(c, "keyword")), parameter(c, "domain")
-	link, err := p.Links.ByURL(ctx, actor, domain, url)
-	if keyword != "" {
-		link, err = p.Links.ByCode(ctx, actor, domain, keyword)
-	}
-	if place, _ := p.Links.FinalURL(url, links.Draft{}.UTM); err == nil && link.Status == links.Active && link.URL == place.URL {
+	link, err := p.existing(c, domain, keyword, url)
+	if err == nil {
 		message := fmt.Sprintf("%s already exists in database (short URL: %s)", link.URL, ui.Bare(link.ShortURL))
 		return outcome(http.StatusBadRequest, "error:url", message).with(&link, field{"clicks", link.AllClicks()}), nil
 	}
-	// YOURLS's links never expire, and its titles have no limit.
-	title := []rune(text.Clip(parameter(c, "title"), 4*links.MaxTitle))
-	link, _, err = p.Links.Create(ctx, actor, links.Draft{
-		URL: &url, Alias: &keyword, Domain: domain, Title: new(string(title[:min(len(title), links.MaxTitle)])), Expiry: &links.Expiry{Never: true}, Findable: true,
-	})
+	if fault.Is(err, fault.NotFound) {
+		// YOURLS's links never expire, and its titles have no limit.
+		title, _ := text.Fit(parameter(c, "title"), links.MaxTitle)
+		link, _, err = p.Links.Create(ctx, actor, links.Draft{URL: &url, Alias: &keyword, Domain: domain, Title: &title, Expiry: &links.Expiry{Never: true}, Findable: true})
+	} else {
+		p.Links.StrikeIfBlocked(ctx, actor, err)
+	}
 	if err != nil {
 		return refusal(c, err, keyword), nil
 	}
 	return outcome(http.StatusOK, "", link.URL+" added to database").with(&link), nil
+}
+
+// existing finds the working link to url that has the keyword, or with no keyword any.
+func (p Parts) existing(c *fiber.Ctx, domain, keyword, url string) (links.Link, error) {
+	if keyword == "" {
+		return p.Links.ByURL(c.UserContext(), request.Actor(c), domain, url)
+	}
+	link, err := p.Links.ByCode(c.UserContext(), request.Actor(c), domain, keyword)
+	if err != nil {
+		return link, err
+	}
+	if place, _ := p.Links.FinalURL(url, links.Draft{}.UTM); link.Status != links.Active || link.URL != place.URL {
+		return link, fault.Missing("link")
+	}
+	return link, nil
 }
 
 func refusal(c *fiber.Ctx, err error, keyword string) reply {

@@ -13,20 +13,24 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"gorm.io/gorm"
 
 	"shorthop/internal/clock"
 	"shorthop/internal/config"
 	"shorthop/internal/database"
+	"shorthop/internal/filestore"
+	"shorthop/internal/kafka"
 	"shorthop/internal/monitor"
 	"shorthop/internal/outbound"
 	"shorthop/internal/ratelimit"
+	"shorthop/internal/redis"
 	"shorthop/internal/seal"
 	"shorthop/jobs"
 	"shorthop/models"
 	"shorthop/models/abuse"
 	"shorthop/models/accounts"
+	"shorthop/models/archive"
 	"shorthop/models/audit"
+	"shorthop/models/backup"
 	"shorthop/models/blocklist"
 	"shorthop/models/campaigns"
 	"shorthop/models/captcha"
@@ -62,10 +66,13 @@ type App struct {
 	Cache *resolve.Cache
 	Jobs  *jobs.Runner
 
-	clusterParts
-	clicksParts
-	storageParts
-	archiveParts
+	Warehouse  clicks.Warehouse
+	ClickHouse *clicks.ClickHouse // the same, or nil
+	Store      *filestore.Store
+	Scrubber   *backup.Scrubber
+	Archive    *archive.Service
+	Redis      *redis.Client   // or nil
+	producer   *kafka.Producer // or nil
 
 	// What the optional parts add.
 	starts     []func(context.Context) error // run by Prepare, after the migrations
@@ -74,8 +81,6 @@ type App struct {
 	checks     []monitor.Check
 	collectors []prometheus.Collector
 
-	// clicksStored hears of new clicks, inside the transaction that counts them.
-	clicksStored func(tx *gorm.DB, fresh []clicks.Click) error
 	linksCreated atomic.Uint64
 }
 
@@ -114,8 +119,8 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.QR = &qr.Service{DB: db, Pictures: pictures}
 	a.Campaigns = &campaigns.Service{DB: db, Links: a.Links, QR: a.QR}
 	a.Imports = &imports.Service{DB: db, Links: a.Links, Accounts: a.Accounts}
-	a.Webhooks = &webhooks.Service{DB: db, Links: a.Links, Audit: a.Audit, Client: client, ForOwners: cfg.Webhooks}
-	a.Links.Announce, a.clicksStored = a.Webhooks.Announce, a.Webhooks.Clicked
+	a.Webhooks = &webhooks.Service{DB: db, Links: a.Links, Audit: a.Audit, Client: client, ForOwners: cfg.OwnerWebhooks}
+	a.Links.Announce = a.Webhooks.Announce
 	a.Cache = resolve.NewCache(db, a.Links, uint64(cfg.CacheBytes))
 	a.Feed.Evict, a.Feed.EvictAll = a.Cache.Evict, a.Cache.EvictAll
 	a.Feed.ReloadDomains = a.Domains.Reload
@@ -164,6 +169,24 @@ func (a *App) Prepare(ctx context.Context) (int64, error) {
 		}
 	}
 	return version, a.Feed.Start(ctx)
+}
+
+// awaitDatabase repeats start for as long as the database is away. Any other
+// failure, such as a wrong password or a newer schema, needs the operator.
+func (a *App) awaitDatabase(ctx context.Context, start func() error) error {
+	for attempt := 0; ; attempt++ {
+		err := start()
+		if ctx.Err() != nil {
+			return nil
+		}
+		if !database.IsUnavailable(err) {
+			return err
+		}
+		if attempt%60 == 0 {
+			a.Log.Error("waiting for the database", "error", err)
+		}
+		clock.Sleep(ctx, 500*time.Millisecond)
+	}
 }
 
 // Close lets go of the database and the other engines.

@@ -7,11 +7,6 @@ import (
 	"shorthop/models/archive"
 )
 
-// archiveParts is the archive of clicks.
-type archiveParts struct {
-	Archive *archive.Service
-}
-
 func (a *App) openArchive() error {
 	a.Archive = archive.New(archive.Parts{
 		DB: a.DB, Clock: a.Clock, Warehouse: a.Warehouse, Store: a.Store, Log: a.Log, AfterDays: a.Config.Archive.AfterDays,

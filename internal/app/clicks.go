@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"shorthop/internal/clickhouse"
 	"shorthop/internal/kafka"
@@ -12,13 +13,6 @@ import (
 	"shorthop/jobs"
 	"shorthop/models/clicks"
 )
-
-// clicksParts is where clicks go.
-type clicksParts struct {
-	Warehouse  clicks.Warehouse
-	ClickHouse *clicks.ClickHouse // the same, or nil
-	producer   *kafka.Producer    // or nil
-}
 
 func (a *App) openClicks() (err error) {
 	settings, local := a.Config.Clicks, clicks.SQL{DB: a.DB}
@@ -44,11 +38,13 @@ func (a *App) openClicks() (err error) {
 
 // startClickHouse lets a server start while ClickHouse is away, as redirects do not need it.
 func (a *App) startClickHouse(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	err := a.ClickHouse.Client.Ping(ctx)
 	if err == nil {
 		err = a.ClickHouse.Prepare(ctx)
 	}
-	if errors.Is(err, clickhouse.ErrAway) {
+	if errors.Is(err, clickhouse.ErrAway) || errors.Is(err, context.DeadlineExceeded) {
 		a.Log.Warn("starting without ClickHouse", "error", err)
 	} else if err != nil {
 		return fmt.Errorf("prepare the warehouse (--clickhouse-url): %w", err)
@@ -68,5 +64,5 @@ func (a *App) watchClickEngine(name string, e clickEngine) {
 }
 
 func (a *App) clickStore() *clicks.Store {
-	return &clicks.Store{DB: a.DB, Clock: a.Clock, Warehouse: a.Warehouse, Archive: a.Archive, Log: a.Log, Stored: a.clicksStored}
+	return &clicks.Store{DB: a.DB, Clock: a.Clock, Warehouse: a.Warehouse, Archive: a.Archive, Log: a.Log, Stored: a.Webhooks.Clicked}
 }

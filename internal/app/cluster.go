@@ -17,11 +17,6 @@ import (
 
 const redisSecretSetting = "redis_secret"
 
-// clusterParts is what several servers share.
-type clusterParts struct {
-	Redis *redis.Client // nil when off
-}
-
 func (a *App) openCluster() error {
 	cluster := a.Config.Cluster
 	if cluster.Redis == nil && len(cluster.ReplicaURLs) == 0 {

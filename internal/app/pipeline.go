@@ -39,7 +39,7 @@ func (a *App) OpenPipeline(dir string) (*Pipeline, error) {
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	enricher := &clicks.Enricher{DB: a.DB, Countries: countries, Agents: visitor.NewAgents(), Addresses: a.Config.LogAddresses}
+	enricher := &clicks.Enricher{DB: a.DB, Countries: countries, Agents: visitor.NewAgents(), Addresses: a.Config.ClickAddresses}
 	return &Pipeline{
 		Spool: queue, Recorder: &clicks.Recorder{Spool: queue}, lock: lock,
 		Ingester: &clicks.Ingester{Store: a.clickStore(), Spool: queue, Enricher: enricher, Broker: a.producer},

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"shorthop/handlers"
-	"shorthop/internal/clock"
-	"shorthop/internal/database"
 	"shorthop/internal/monitor"
 	"shorthop/models/password"
 	"shorthop/models/resolve"
@@ -96,26 +94,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, onReady func(
 	return errors.Join(startErr, err, s.Pipeline.Close())
 }
 
-// start waits out a database that is away. Any other failure, such as a wrong
-// password or a newer schema, needs the operator and ends the server.
 func (s *Server) start(ctx context.Context, onReady func(context.Context) error) error {
-	for attempt := 0; ; attempt++ {
-		_, err := s.Prepare(ctx)
-		if err == nil {
-			s.ready.Store(true)
-			err = onReady(ctx)
-		}
-		if ctx.Err() != nil {
-			return nil
-		}
-		if !database.IsUnavailable(err) {
+	return s.awaitDatabase(ctx, func() error {
+		if _, err := s.Prepare(ctx); err != nil {
 			return err
 		}
-		if attempt%60 == 0 {
-			s.Log.Error("waiting for the database", "error", err)
-		}
-		clock.Sleep(ctx, 500*time.Millisecond)
-	}
+		s.ready.Store(true)
+		return onReady(ctx)
+	})
 }
 
 func (s *Server) drain(ctx context.Context) {

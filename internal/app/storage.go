@@ -14,15 +14,9 @@ import (
 	"shorthop/models/backup"
 )
 
-// storageParts is the file store and its verifier.
-type storageParts struct {
-	Store    *filestore.Store
-	Scrubber *backup.Scrubber
-}
-
 func (a *App) openStorage() (err error) {
 	cfg := a.Config.Storage
-	if a.Store, err = filestore.New(cfg.Location, a.Config.DataDir); err != nil {
+	if a.Store, err = filestore.New(cfg.Location); err != nil {
 		return fmt.Errorf("open the file store (--storage-url): %w", err)
 	}
 	a.Scrubber = &backup.Scrubber{DB: a.DB, Store: a.Store, Clock: a.Clock}

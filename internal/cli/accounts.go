@@ -13,7 +13,7 @@ import (
 
 // passwordInput keeps passwords off the command line, where other users can read them.
 type passwordInput struct {
-	PasswordStdin bool `required:"" help:"Read the password from standard input."`
+	PasswordStdin bool `env:"-" required:"" help:"Read the password from standard input."`
 }
 
 func (passwordInput) read(in io.Reader) (string, error) {
@@ -28,7 +28,7 @@ func (passwordInput) read(in io.Reader) (string, error) {
 type userAddCommand struct {
 	passwordInput
 	Email string `arg:""`
-	Admin bool   `help:"Make the user an admin."`
+	Admin bool   `env:"-" help:"Make the user an admin."`
 }
 
 func (c userAddCommand) Run(in *invocation) error {
@@ -103,18 +103,15 @@ func (in *invocation) withUser(email string, run func(*app.App, accounts.User) e
 }
 
 type keyAddCommand struct {
+	inWorkspace
 	Email    string `arg:""`
-	Name     string `default:"Command line" help:"What the key is called in its user's settings."`
-	ReadOnly bool   `help:"Let the key change nothing."`
-	Days     int    `help:"Days until the key expires. Default: never."`
+	Name     string `env:"-" default:"Command line" help:"What the key is called in its user's settings."`
+	ReadOnly bool   `env:"-" help:"Let the key change nothing."`
+	Days     int    `env:"-" help:"Days until the key expires. Default: never."`
 }
 
 func (c keyAddCommand) Run(in *invocation) error {
-	return in.withApp(func(a *app.App) error {
-		user, err := a.Accounts.ActAs(in.ctx, access.Operator(), c.Email)
-		if err != nil {
-			return err
-		}
+	return c.actAs(in, c.Email, func(a *app.App, user access.Actor) error {
 		key, err := a.Accounts.AddKey(in.ctx, user, accounts.KeyDraft{Name: c.Name, ReadOnly: c.ReadOnly, Days: c.Days})
 		if err == nil {
 			fmt.Fprintln(in.Out, key)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"shorthop/internal/app"
 	"shorthop/models/archive"
 	"shorthop/models/calendar"
@@ -24,18 +26,20 @@ type ArchiveCommands struct {
 type archiveVerifyCommand struct{}
 
 func (archiveVerifyCommand) Run(in *invocation) error {
-	return in.withApp(func(a *app.App) error { return verifyStore(in, a) })
-}
-
-// holdingArchive runs work while no server runs the archive job, and prints its result.
-func (in *invocation) holdingArchive(work func(context.Context, *app.App) (string, error)) error {
 	return in.withApp(func(a *app.App) error {
-		waiting := func() { fmt.Fprintln(in.Err, "Waiting for the archive job to end.") }
-		result, err := a.Jobs.HoldingArchive(in.ctx, waiting, func(ctx context.Context) (string, error) { return work(ctx, a) })
-		if err == nil {
-			fmt.Fprintln(in.Out, result)
+		meter := newMeter(in.Err)
+		report, err := a.Scrubber.Scrub(in.ctx, meter.show)
+		if meter.close(); err != nil {
+			return err
 		}
-		return err
+		for _, problem := range report.Problems {
+			fmt.Fprintf(in.Out, "%s: %s\n", problem.File, problem.What)
+		}
+		fmt.Fprintln(in.Out, report.Summary())
+		if report.Damaged > 0 {
+			return fmt.Errorf("the file store %s has %s", a.Store, english.Plural(report.Damaged, "damaged or missing file", ""))
+		}
+		return nil
 	})
 }
 
@@ -66,7 +70,7 @@ func (c archiveRestoreCommand) Run(in *invocation) error {
 	if problems != nil {
 		return errors.Join(problems...)
 	}
-	return in.holdingArchive(func(ctx context.Context, a *app.App) (string, error) {
+	return in.holding("archive", func(ctx context.Context, a *app.App) (string, error) {
 		var days, restored, skipped int64
 		until := a.Clock.Now().AddDate(0, 0, c.KeepDays)
 		err := a.Archive.Restore(ctx, first, last, until, func(day archive.Restored) {
@@ -90,7 +94,7 @@ type archiveAbandonCommand struct {
 }
 
 func (c archiveAbandonCommand) Run(in *invocation) error {
-	return in.holdingArchive(func(ctx context.Context, a *app.App) (string, error) {
+	return in.holding("archive", func(ctx context.Context, a *app.App) (string, error) {
 		lost, err := a.Archive.Abandon(ctx, c.Segment)
 		if lost {
 			return "Abandoned " + c.Segment + ". Its raw clicks are gone, and dashboards keep their totals.", err

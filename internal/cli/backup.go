@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"shorthop/internal/app"
 )
@@ -83,13 +82,13 @@ func (listBackupsCommand) Run(in *invocation) error {
 			return nil
 		}
 		table := tabwriter.NewWriter(in.Out, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tTAKEN (UTC)\tFROM\tROWS\tSIZE\tMADE\tENCRYPTED")
+		fmt.Fprintln(table, "NAME\tTAKEN (UTC)\tSITE\tFROM\tROWS\tSIZE\tMADE\tENCRYPTED")
 		for _, b := range backups {
 			if b.Problem != nil {
-				fmt.Fprintf(table, "%s\t%s\tdamaged\t\t\t\t\n", b.Name, b.Taken.Format(time.DateTime))
+				fmt.Fprintf(table, "%s\t%s\tdamaged\t\t\t\t\t\n", b.Name, b.Taken.Format(time.DateTime))
 				continue
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", b.Name, b.Taken.Format(time.DateTime), b.Engine, humanize.Comma(b.Rows), humanize.IBytes(uint64(b.Size())),
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", b.Name, b.Taken.Format(time.DateTime), b.Site, b.Engine, humanize.Comma(b.Rows), humanize.IBytes(uint64(b.Size())),
 				map[bool]string{true: "on schedule", false: "by hand"}[b.Scheduled], map[bool]string{true: "yes", false: "no"}[b.Encrypted])
 		}
 		return table.Flush()
@@ -154,21 +153,4 @@ func (initStoreCommand) Run(in *invocation) error {
 		}
 		return err
 	})
-}
-
-// verifyStore rereads the archives and backups, and fails when a file is damaged or missing.
-func verifyStore(in *invocation, a *app.App) error {
-	meter := newMeter(in.Err)
-	report, err := a.Scrubber.Scrub(in.ctx, meter.show)
-	if meter.close(); err != nil {
-		return err
-	}
-	for _, problem := range report.Problems {
-		fmt.Fprintf(in.Out, "%s: %s\n", problem.File, problem.What)
-	}
-	fmt.Fprintln(in.Out, report.Summary())
-	if report.Damaged > 0 {
-		return fmt.Errorf("the file store %s has %s", a.Store, english.Plural(report.Damaged, "damaged or missing file", ""))
-	}
-	return nil
 }

@@ -56,15 +56,18 @@ type invocation struct {
 	version string
 }
 
+func newParser(into *commands, options ...kong.Option) *kong.Kong {
+	return kong.Must(into, append(options, kong.Name("shorthop"), kong.Description("A self-hosted URL shortener."), kong.DefaultEnvars("SHORTHOP"))...)
+}
+
+// Model describes every command and flag, for the test that none is lost.
+func Model() *kong.Application { return newParser(&commands{}).Model }
+
 // Run runs the command in args and returns the exit status.
 func Run(ctx context.Context, args []string, console Console, version string) int {
 	var parsed commands
 	helped := false
-	parser := kong.Must(&parsed,
-		kong.Name("shorthop"), kong.Description("A self-hosted URL shortener."), kong.DefaultEnvars("SHORTHOP"),
-		kong.Writers(console.Out, console.Err), kong.Exit(func(int) { helped = true }),
-	)
-	command, err := parser.Parse(args)
+	command, err := newParser(&parsed, kong.Writers(console.Out, console.Err), kong.Exit(func(int) { helped = true })).Parse(args)
 	if helped {
 		return 0
 	}
@@ -112,5 +115,17 @@ func (in *invocation) withApp(use func(*app.App) error) error {
 			return err
 		}
 		return use(a)
+	})
+}
+
+// holding runs work while no server runs a job that would get in its way, and prints its result.
+func (in *invocation) holding(job string, work func(context.Context, *app.App) (string, error)) error {
+	return in.withApp(func(a *app.App) error {
+		waiting := func() { fmt.Fprintf(in.Err, "Waiting for the %s job to end.\n", job) }
+		result, err := a.Jobs.Holding(in.ctx, job, waiting, func(ctx context.Context) (string, error) { return work(ctx, a) })
+		if err == nil {
+			fmt.Fprintln(in.Out, result)
+		}
+		return err
 	})
 }

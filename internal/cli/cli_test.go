@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"shorthop/internal/cli"
 	"shorthop/internal/testkit"
@@ -114,6 +116,8 @@ func TestASecretIsReadFromAFileAsEditorsSaveIt(t *testing.T) {
 	testkit.Must(t, os.WriteFile(path, []byte("\ufeff"+testkit.MySQLURL(t)+" \r\n"), 0o600))
 	t.Setenv("SHORTHOP_DATABASE_URL_FILE", path)
 	says(t, shell{t, []string{"--data-dir", t.TempDir()}}.run(0, "", "migrate"), "MySQL")
+	testkit.Must(t, os.WriteFile(path, []byte("\xff\xfem\x00y\x00"), 0o600))
+	says(t, shell{t: t}.run(1, "", "migrate"), "save it as UTF-8")
 }
 
 func TestBlockCommandsReachARunningServer(t *testing.T) {
@@ -142,4 +146,35 @@ func TestBlockCommandsReachARunningServer(t *testing.T) {
 	says(t, sh.run(1, "", "block remove https://other.example/page"), "covered by the block on other.example")
 	says(t, sh.run(0, "", "block remove OTHER.example."), "Lifted other.example")
 	says(t, sh.run(0, "", "block remove "+testkit.GermanyV6), "Lifted 2003:e0:1:2::/64")
+}
+
+func TestCommandsWorkInTheWorkspaceThatIsNamed(t *testing.T) {
+	site := testkit.New(t)
+	sh, user := beside(t, site), site.User().SignIn()
+	user.Shorten("first", "https://example.com/")
+	user.Submit("/app/settings/workspaces", "workspaceName", "Acme")
+	user.Get("/app/")
+	user.Submit("/app/links", "longUrl", "example.com", "customAlias", "second")
+	export := "export --user " + user.Actor.Email
+	says(t, sh.run(0, "", export), "/second")
+	says(t, sh.run(0, "", fmt.Sprint(export, " --workspace ", user.Actor.WorkspaceID)), "/first")
+	says(t, sh.run(1, "", export+" --workspace Nobody"), "“Acme”")
+	user.Key = strings.TrimSpace(sh.run(0, "", "key add --workspace acme --read-only --days 1 "+user.Actor.Email))
+	user.API("GET", "/urls/second", nil).Is(200)
+	user.API("DELETE", "/urls/second", nil).Is(403)
+	site.Clock.Advance(25 * time.Hour)
+	user.API("GET", "/urls/second", nil).Is(401)
+}
+
+func TestACommandsOwnFlagIsNotReadFromTheEnvironment(t *testing.T) {
+	site := testkit.New(t)
+	site.Admin()
+	t.Setenv("SHORTHOP_ADMIN", "true")
+	sh := beside(t, site)
+	sh.run(0, "a long password", "user add b@example.com --password-stdin")
+	testkit.Equal(t, "admins", site.Count("users WHERE admin"), 1)
+	site.Visit(regexp.MustCompile(`/app/reset\S+`).FindString(sh.run(0, "", "user reset-link b@example.com"))).Is(200)
+	site.Exec("UPDATE users SET two_step = true WHERE NOT admin")
+	sh.run(0, "", "user reset-two-step b@example.com")
+	testkit.Equal(t, "users with two steps", site.Count("users WHERE two_step"), 0)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -40,21 +41,19 @@ type moveCommand struct {
 }
 
 func (c moveCommand) Run(in *invocation) error {
-	return in.withApp(func(a *app.App) error {
-		if a.ClickHouse == nil {
-			return errors.New("say where ClickHouse is, with --clickhouse-url")
-		}
+	if cfg, err := in.config(); err == nil && cfg.Clicks.ClickHouse.Origin == "" {
+		return errors.New("say where ClickHouse is, with --clickhouse-url")
+	}
+	// A link that was erased meanwhile would get back the rows that are on their way.
+	return in.holding("cleanup", func(ctx context.Context, a *app.App) (string, error) {
 		move, target, total := a.ClickHouse.MoveIn, "ClickHouse", 0
 		if c.Back {
 			move, target = a.ClickHouse.MoveBack, a.DB.Engine()
 		}
-		err := move(in.ctx, func(day int64, rows int) {
+		err := move(ctx, func(day int64, rows int) {
 			total += rows
 			fmt.Fprintf(in.Err, "%s: %d moved so far\n", time.UnixMilli(day*clicks.DayMillis).UTC().Format(time.DateOnly), total)
 		})
-		if err == nil {
-			fmt.Fprintf(in.Out, "Raw clicks moved to %s: %d.\n", target, total)
-		}
-		return err
+		return fmt.Sprintf("Raw clicks moved to %s: %d.", target, total), err
 	})
 }

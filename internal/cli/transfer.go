@@ -20,19 +20,9 @@ import (
 	"shorthop/models/linkfile"
 )
 
-// asUser runs a command in the workspace that a user was in last.
 type asUser struct {
-	User string `required:"" env:"-" placeholder:"EMAIL" help:"Whose workspace and rights to use."`
-}
-
-func (c asUser) run(in *invocation, use func(*app.App, access.Actor) error) error {
-	return in.withApp(func(a *app.App) error {
-		actor, err := a.Accounts.ActAs(in.ctx, access.Operator(), c.User)
-		if err != nil {
-			return err
-		}
-		return use(a, actor)
-	})
+	User string `required:"" env:"-" placeholder:"EMAIL" help:"Whose rights to use."`
+	inWorkspace
 }
 
 type exportCommand struct {
@@ -41,7 +31,7 @@ type exportCommand struct {
 }
 
 func (c exportCommand) Run(in *invocation) error {
-	return c.run(in, func(a *app.App, actor access.Actor) error {
+	return c.actAs(in, c.User, func(a *app.App, actor access.Actor) error {
 		export, err := linkfile.NewExport(a.Links, actor, c.Format)
 		if err != nil {
 			return err
@@ -74,7 +64,7 @@ func (c importCommand) Run(in *invocation) error {
 	if other, err := os.Stat(c.Refused); err == nil && os.SameFile(info, other) {
 		return errors.New("--refused names the file that is being imported")
 	}
-	return c.run(in, func(a *app.App, actor access.Actor) error {
+	return c.actAs(in, c.User, func(a *app.App, actor access.Actor) error {
 		staged, err := imports.Stage(in.ctx, file, info.Size())
 		if err != nil {
 			return err

@@ -8,8 +8,8 @@ import (
 )
 
 type demoCommand struct {
-	Links  int `default:"24" help:"How many links to make."`
-	Clicks int `default:"30000" help:"How many clicks by people to spread over them."`
+	Links  int `env:"-" default:"24" help:"How many links to make."`
+	Clicks int `env:"-" default:"30000" help:"How many clicks by people to spread over them."`
 }
 
 func (c demoCommand) Run(in *invocation) error {

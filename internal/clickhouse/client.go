@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"shorthop/internal/health"
 )
 
 // ErrAway is in every error that the same request may not meet later.
@@ -48,7 +50,7 @@ func ParseURL(raw string) (Server, error) {
 type Client struct {
 	Server
 	http   *http.Client
-	health health
+	health health.State
 }
 
 // New contacts nothing yet.
@@ -109,7 +111,7 @@ func (c *Client) Number(ctx context.Context, query string) (number int64, err er
 
 // guarded gives up as soon as the server is seen to be away, so that nobody queues behind a frozen one.
 func (c *Client) guarded(ctx context.Context, body []byte, read func(io.Reader) error) error {
-	alive := c.health.current()
+	alive := c.health.Alive()
 	if alive.Err() != nil {
 		return context.Cause(alive)
 	}
@@ -161,13 +163,19 @@ func (c *Client) send(ctx context.Context, body []byte, read func(io.Reader) err
 // ErrDenied means a wrong user or password.
 var ErrDenied = errors.New("ClickHouse refused the user or password")
 
-var deniedCodes = regexp.MustCompile(`^Code: (192|193|194|516)\b`)
+var (
+	deniedCodes = regexp.MustCompile(`^Code: (192|193|194|516)\b`)
+	// Too many queries, too little memory, and too many parts.
+	busyCodes = regexp.MustCompile(`^Code: (202|241|252)\b`)
+)
 
 func refusal(response *http.Response) error {
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 400))
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || deniedCodes.Match(text):
 		return ErrDenied
+	case busyCodes.Match(text):
+		return fmt.Errorf("%w: %s", ErrAway, strings.Join(strings.Fields(string(text)), " "))
 	case status == http.StatusBadGateway || status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout:
 		return fmt.Errorf("%w: it answered %s", ErrAway, response.Status)
 	}

@@ -32,7 +32,7 @@ type Flags struct {
 	TrustedProxies   string `placeholder:"LIST" help:"Comma-separated addresses or CIDR ranges whose X-Forwarded-For is believed."`
 	RateLimit        string `default:"100" help:"Creations or API calls a minute per client. 0 turns it off."`
 	GeoipFile        string `placeholder:"FILE" help:"A DB-IP or MaxMind .mmdb file to use in place of the built-in countries."`
-	LogAddresses     string `default:"truncated" help:"How much of a visitor's address the click log keeps: truncated, full or none."`
+	ClickAddresses   string `default:"truncated" help:"How much of a visitor's address the click log keeps: truncated, full or none."`
 	RestoreDays      string `default:"90" help:"Days for which an expired or deleted link can be restored."`
 	CacheMB          string `name:"cache-mb" default:"64" help:"Memory for cached links, in MB."`
 	SpoolMB          string `name:"spool-mb" default:"4096" help:"Disk for clicks that wait for the database, in MB."`
@@ -48,7 +48,7 @@ type Flags struct {
 	OIDCClientID     string `name:"oidc-client-id" placeholder:"ID" help:"Shorthop's client id there."`
 	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret. Also read from the file named by SHORTHOP_OIDC_CLIENT_SECRET_FILE."`
 	OIDCSignUp       bool   `name:"oidc-sign-up" help:"Give an account to anyone whom the provider vouches for."`
-	Webhooks         bool   `help:"Let every workspace's owners add webhooks. Without it, only admins can."`
+	OwnerWebhooks    bool   `help:"Let every workspace's owners add webhooks. Without it, only admins can."`
 	SecretKey        string `placeholder:"TEXT" help:"Encrypts the copies of API keys that YOURLS's timed signatures need. Default: a file in the data folder. Also read from the file named by SHORTHOP_SECRET_KEY_FILE."`
 	MetricsToken     string `placeholder:"TOKEN" help:"Bearer token that turns /metrics on. Also read from the file named by SHORTHOP_METRICS_TOKEN_FILE."`
 	LogFormat        string `default:"text" help:"Format of the log on standard error: text or json."`
@@ -62,32 +62,32 @@ type Flags struct {
 
 // Config is the settings, checked.
 type Config struct {
-	Listen        string
-	Base          destination.URL // without a trailing slash
-	DataDir       string
-	DatabaseURL   string
-	Proxies       visitor.Proxies
-	RateLimit     int
-	GeoIPFile     string
-	LogAddresses  string
-	RestoreDays   int
-	CacheBytes    int64
-	SpoolBytes    int64
-	FetchTitles   bool
-	CheckLinks    bool
-	OutboundAllow visitor.Proxies
-	Threats       threats.Settings
-	Mail          mail.Server
-	SignOn        accounts.SignOnSettings
-	Webhooks      bool
-	SecretKey     string
-	MetricsToken  string
-	LogJSON       bool
-	LogLevel      slog.Level
-	Cluster       Cluster
-	Clicks        Clicks
-	Storage       Storage
-	Archive       Archive
+	Listen         string
+	Base           destination.URL // without a trailing slash
+	DataDir        string
+	DatabaseURL    string
+	Proxies        visitor.Proxies
+	RateLimit      int
+	GeoIPFile      string
+	ClickAddresses string
+	RestoreDays    int
+	CacheBytes     int64
+	SpoolBytes     int64
+	FetchTitles    bool
+	CheckLinks     bool
+	OutboundAllow  visitor.Proxies
+	Threats        threats.Settings
+	Mail           mail.Server
+	SignOn         accounts.SignOnSettings
+	OwnerWebhooks  bool
+	SecretKey      string
+	MetricsToken   string
+	LogJSON        bool
+	LogLevel       slog.Level
+	Cluster        Cluster
+	Clicks         Clicks
+	Storage        Storage
+	Archive        Archive
 }
 
 // Secure reports whether the site is reached over HTTPS.
@@ -140,6 +140,8 @@ func (c *checker) secret(flag, value string) string {
 	value = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
 	if err == nil && value == "" {
 		err = errors.New(path + " is empty")
+	} else if strings.ContainsRune(value, 0) {
+		value, err = "", errors.New(path+" is UTF-16 or not text; save it as UTF-8")
 	}
 	if err != nil {
 		c.note(flag, fmt.Errorf("read %s_FILE: %w", variable(flag), err))
@@ -151,16 +153,16 @@ func (c *checker) secret(flag, value string) string {
 func (f Flags) Check() (Config, error) {
 	var check checker
 	config := Config{
-		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile, FetchTitles: f.FetchTitles, CheckLinks: f.CheckLinks, Webhooks: f.Webhooks,
-		SecretKey:    check.secret("secret-key", f.SecretKey),
-		DatabaseURL:  check.secret("database-url", f.DatabaseURL),
-		MetricsToken: check.secret("metrics-token", f.MetricsToken),
-		RateLimit:    check.number("rate-limit", f.RateLimit, 0, 1_000_000_000),
-		RestoreDays:  check.number("restore-days", f.RestoreDays, 1, 36500),
-		CacheBytes:   int64(check.number("cache-mb", f.CacheMB, 1, 1<<20)) << 20,
-		SpoolBytes:   int64(check.number("spool-mb", f.SpoolMB, 1, 1<<24)) << 20,
-		LogAddresses: check.oneOf("log-addresses", f.LogAddresses, clicks.AddressTruncated, clicks.AddressFull, clicks.AddressNone),
-		LogJSON:      check.oneOf("log-format", f.LogFormat, "text", "json") == "json",
+		Listen: f.Listen, DataDir: f.DataDir, GeoIPFile: f.GeoipFile, FetchTitles: f.FetchTitles, CheckLinks: f.CheckLinks, OwnerWebhooks: f.OwnerWebhooks,
+		SecretKey:      check.secret("secret-key", f.SecretKey),
+		DatabaseURL:    check.secret("database-url", f.DatabaseURL),
+		MetricsToken:   check.secret("metrics-token", f.MetricsToken),
+		RateLimit:      check.number("rate-limit", f.RateLimit, 0, 1_000_000_000),
+		RestoreDays:    check.number("restore-days", f.RestoreDays, 1, 36500),
+		CacheBytes:     int64(check.number("cache-mb", f.CacheMB, 1, 1<<20)) << 20,
+		SpoolBytes:     int64(check.number("spool-mb", f.SpoolMB, 1, 1<<24)) << 20,
+		ClickAddresses: check.oneOf("click-addresses", f.ClickAddresses, clicks.AddressTruncated, clicks.AddressFull, clicks.AddressNone),
+		LogJSON:        check.oneOf("log-format", f.LogFormat, "text", "json") == "json",
 	}
 	check.note("log-level", config.LogLevel.UnmarshalText([]byte(check.oneOf("log-level", f.LogLevel, "debug", "info", "warn", "error"))))
 

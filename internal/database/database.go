@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/health"
 	"shorthop/migrations"
 )
 
@@ -22,7 +23,7 @@ type DB struct {
 	probe       *sql.DB // MySQL only
 	pools       []*sql.DB
 	sqlitePath  string // SQLite only
-	health      *health
+	health      health.State
 	replicas    []*replica
 	beat        atomic.Int64 // the primary's last heartbeat, in Unix seconds
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"slices"
 
@@ -28,6 +29,8 @@ const (
 	interrupted        = 1317
 	incorrectValue     = 1366
 	tooLong            = 1406
+	readOnlyTx         = 1792
+	readOnlyMode       = 1836
 	connectionKilled   = 1927
 	checkViolated      = 3819
 	mariaCheckViolated = 4025
@@ -52,12 +55,16 @@ func IsShardAway(err error) bool {
 // IsUnavailable reports whether the same work may succeed later: the database
 // is away, locked, full or too slow.
 func IsUnavailable(err error) bool {
+	// A file's error number passes for a net.Error too.
+	if _, isFile := errors.AsType[*fs.PathError](err); isFile {
+		return false
+	}
 	if _, isNetwork := errors.AsType[net.Error](err); isNetwork {
 		return true
 	}
 	return IsShardAway(err) ||
 		isAny(err, context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, mysql.ErrInvalidConn, sql.ErrTxDone, sql.ErrConnDone, io.ErrUnexpectedEOF) ||
-		isMySQL(err, tooManyConnections, shuttingDown, tableFull, commitFailed, lockWaitTimeout, deadlock, readOnly, interrupted, connectionKilled) ||
+		isMySQL(err, tooManyConnections, shuttingDown, tableFull, commitFailed, lockWaitTimeout, deadlock, readOnly, readOnlyTx, readOnlyMode, interrupted, connectionKilled) ||
 		isSQLite(err, sqlitecode.SQLITE_BUSY, sqlitecode.SQLITE_LOCKED, sqlitecode.SQLITE_FULL, sqlitecode.SQLITE_IOERR, sqlitecode.SQLITE_INTERRUPT)
 }
 
@@ -91,4 +98,12 @@ func isMySQL(err error, numbers ...uint16) bool {
 func isSQLite(err error, codes ...int) bool {
 	cause, ok := errors.AsType[*sqlite.Error](err)
 	return ok && slices.Contains(codes, cause.Code()&0xff) // the high bits refine the primary code
+}
+
+// Changed returns a statement's error, or none when it found no row.
+func Changed(result *gorm.DB, none error) error {
+	if result.Error == nil && result.RowsAffected == 0 {
+		return none
+	}
+	return result.Error
 }

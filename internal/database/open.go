@@ -101,19 +101,23 @@ func openMySQL(config *driver.Config) (*DB, error) {
 	// A pool of its own, so that a busy database is not mistaken for a dead one.
 	probe := sql.OpenDB(connector)
 	limit(probe, 1)
+	// After a planned switch, the old primary still answers. New connections follow the name to the new one.
+	pool.SetConnMaxLifetime(time.Minute)
+	probe.SetConnMaxLifetime(time.Minute)
 	handle, err := wrap(mysql.New(mysql.Config{Conn: pool, SkipInitializeWithVersion: true}))
 	if err != nil {
 		return nil, err
 	}
-	return &DB{read: handle, write: handle, writePool: pool, probe: probe, pools: []*sql.DB{pool, probe}, health: newHealth()}, nil
+	return &DB{read: handle, write: handle, writePool: pool, probe: probe, pools: []*sql.DB{pool, probe}}, nil
 }
 
 // openSQLite gives readers a pool and writers one connection, which takes the
 // write lock at BEGIN: upgrading a read lock fails at once under contention.
 func openSQLite(path string) (*DB, error) {
-	const common = "?_time_format=sqlite&_texttotime=1&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	// Without fullfsync, a commit on macOS stops in the disk's cache.
+	const common = "?_time_format=sqlite&_texttotime=1&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 	file := "file:" + strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(filepath.ToSlash(path))
-	db := &DB{sqlitePath: path, health: newHealth()}
+	db := &DB{sqlitePath: path}
 	connect := func(options string, connections int) (*sql.DB, *gorm.DB, error) {
 		pool, err := sql.Open(sqlite.DriverName, file+common+options)
 		if err != nil {

@@ -1,6 +1,8 @@
 package database
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 )
@@ -23,5 +25,11 @@ func TestMySQLAddresses(t *testing.T) {
 		if _, err := ParseMySQL(address); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want a refusal without the password", address, err)
 		}
+	}
+}
+
+func TestAFileThatCannotBeOpenedIsNoOutage(t *testing.T) {
+	if _, err := os.Open(t.TempDir() + "/missing"); IsUnavailable(fmt.Errorf("lock: %w", err)) {
+		t.Errorf("%v would be waited out for ever", err)
 	}
 }

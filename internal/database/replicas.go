@@ -43,7 +43,7 @@ func (db *DB) AddReplica(address string) error {
 	if err != nil {
 		return err
 	}
-	opened.health.set(false)
+	opened.health.Set(errors.New("it has not been probed yet"))
 	db.replicas = append(db.replicas, &replica{DB: opened, address: config.Addr})
 	db.pools = append(db.pools, opened.pools...)
 	return nil
@@ -66,7 +66,7 @@ func (db *DB) OnReplica(ctx context.Context, read func(context.Context) error) e
 	}
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, replicaKey{}, r))
 	defer cancel()
-	defer context.AfterFunc(r.health.current(), cancel)()
+	defer context.AfterFunc(r.health.Alive(), cancel)()
 	return read(ctx)
 }
 
@@ -168,7 +168,7 @@ func (db *DB) watchReplica(ctx context.Context, r *replica, log *slog.Logger) {
 				level, news = slog.LevelInfo, "a replica is in use"
 			}
 		}
-		if r.health.set(err == nil); news != reported {
+		if r.health.Set(err); news != reported {
 			reported = news
 			log.Log(ctx, level, news, details...)
 		}

@@ -34,7 +34,7 @@ func open(t *testing.T, url string) *filestore.Store {
 	t.Helper()
 	location, err := filestore.Parse(url)
 	testkit.Must(t, err)
-	store, err := filestore.New(location, t.TempDir())
+	store, err := filestore.New(location)
 	testkit.Must(t, err)
 	return store
 }
@@ -154,11 +154,11 @@ func filesComeBack(t *testing.T, s subject) {
 		listed, err := other.Stat(t.Context(), name)
 		testkit.Must(t, err)
 		testkit.Equal(t, "the entry, to another process", listed, file)
-		fetched, err := other.Fetch(t.Context(), name)
+		source, err := other.Open(t.Context(), name)
 		testkit.Must(t, err)
-		tail, err := io.ReadAll(io.NewSectionReader(fetched, int64(size/2), fetched.Size()))
-		testkit.Must(t, errors.Join(err, fetched.Close()))
-		testkit.Equal(t, "the copy's second half is right", bytes.Equal(tail, content[size/2:]), true)
+		read, err := io.ReadAll(source)
+		testkit.Must(t, errors.Join(err, source.Close()))
+		testkit.Equal(t, "it reads back the same", bytes.Equal(read, content), true)
 	}
 }
 
@@ -235,8 +235,6 @@ func damageIsSeen(t *testing.T, s subject) {
 		err := s.Verify(t.Context(), name)
 		fails(t, "verify "+name, err, c.want)
 		testkit.Equal(t, "the error names the file", strings.Contains(fmt.Sprint(err), name), true)
-		_, err = s.Fetch(t.Context(), name)
-		fails(t, "fetch "+name, err, c.want)
 	}
 	s.holds("a/", "a/0 a/1 a/2 a/3 a/4", "a/5")
 }

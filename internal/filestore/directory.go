@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
 	"strings"
-	"syscall"
+
+	"shorthop/internal/platform"
 )
 
 // Syncing as it goes keeps the last sync of a large file within the patience.
@@ -30,7 +30,7 @@ func (d directory) within(work func(*os.Root) error) error {
 		return err
 	}
 	defer root.Close()
-	if err = work(root); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if err = work(root); platform.IsFull(err) {
 		return fmt.Errorf("%w: %w", ErrFull, err)
 	}
 	return err
@@ -74,6 +74,9 @@ func (d directory) put(_ context.Context, name string, content io.Reader, _ int6
 			_ = root.Remove(partial)
 			return err
 		}
+		if platform.Windows {
+			return syncRenamed(root, name)
+		}
 		return syncFolders(root, name)
 	})
 }
@@ -105,18 +108,22 @@ func writeSynced(file *os.File, content io.Reader) error {
 
 // syncFolders makes name's place in the tree durable.
 func syncFolders(root *os.Root, name string) error {
-	for name != "." && runtime.GOOS != "windows" {
+	for name != "." {
 		name = path.Dir(name)
-		folder, err := root.Open(name)
-		if err != nil {
-			return err
-		}
-		err = errors.Join(folder.Sync(), folder.Close())
-		if err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		if err := platform.SyncFolder(root.Open, name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// syncRenamed is for Windows, which syncs no folder, but writes a file's name with the file.
+func syncRenamed(root *os.Root, name string) error {
+	file, err := root.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func (d directory) get(_ context.Context, name string) (io.ReadCloser, error) {

@@ -23,7 +23,7 @@ import (
 func TestOnlyTheDefaultStoreIsEverMadeAndOnlyByAWrite(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	store, err := filestore.New(filestore.Default(dir), dir)
+	store, err := filestore.New(filestore.Default(dir))
 	testkit.Must(t, err)
 	s := subject{Store: store, t: t}
 	s.holds("", "", "")

@@ -65,13 +65,12 @@ type Store struct {
 
 	location   Location
 	files      backend
-	scratch    string
 	remembered atomic.Bool
 }
 
-// New returns the store at location. scratch is a local folder for Fetch's copies.
-func New(location Location, scratch string) (*Store, error) {
-	store := &Store{location: location, scratch: scratch, Patience: defaultPatience}
+// New returns the store at location.
+func New(location Location) (*Store, error) {
+	store := &Store{location: location, Patience: defaultPatience}
 	if location.bucket == "" {
 		store.files = directory{path: location.path, own: location.own}
 		return store, nil

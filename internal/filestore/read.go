@@ -9,7 +9,6 @@ import (
 	"hash"
 	"io"
 	"io/fs"
-	"os"
 )
 
 // Open streams a listed file. The reader ends with ErrDamaged in place of
@@ -31,42 +30,6 @@ func (s *Store) Verify(ctx context.Context, name string) error {
 	defer source.Close()
 	_, err = io.Copy(io.Discard, source)
 	return err
-}
-
-// Copy is a local copy of a file, already checked. Closing it deletes it.
-type Copy struct {
-	*io.SectionReader
-	File  File
-	local *os.File
-}
-
-// Close deletes the copy.
-func (c *Copy) Close() error {
-	defer os.Remove(c.local.Name())
-	return c.local.Close()
-}
-
-// Fetch copies a listed file to the local disk and checks it.
-func (s *Store) Fetch(ctx context.Context, name string) (*Copy, error) {
-	file, err := s.Stat(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	local, err := os.CreateTemp(s.scratch, ".fetch-*")
-	if err != nil {
-		return nil, fmt.Errorf("make a local copy of %s: %w", name, err)
-	}
-	_ = os.Remove(local.Name()) // where an open file can lose its name, a kill leaves nothing
-	fetched := &Copy{SectionReader: io.NewSectionReader(local, 0, file.Size), File: file, local: local}
-	source := s.read(ctx, file)
-	defer source.Close()
-	if _, err := io.Copy(local, source); err != nil {
-		if source.failure == nil {
-			err = fmt.Errorf("make a local copy of %s: %w", name, err)
-		}
-		return nil, errors.Join(err, fetched.Close())
-	}
-	return fetched, nil
 }
 
 // checked compares a stream with its entry.

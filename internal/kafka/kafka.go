@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"shorthop/internal/clock"
+	"shorthop/internal/health"
 )
 
 // The SASL mechanisms.
@@ -48,7 +48,7 @@ type Settings struct {
 type connection struct {
 	client any // see clientOf
 	topic  string
-	away   atomic.Bool
+	health health.State
 }
 
 // clientOf keeps the library's types out of ours. Every package that can reach
@@ -75,14 +75,18 @@ func open(c *connection, s Settings, options ...kgo.Opt) (err error) {
 
 // Ping asks for the topic, which a broker may then create.
 func (c *connection) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &c.topic}}, true
+	ask := func(broker *kgo.Broker) (*kmsg.MetadataResponse, error) {
+		// Each has its own time, or one that is frozen would use up that of the rest.
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		request := kmsg.NewPtrMetadataRequest()
+		request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &c.topic}}, true
+		return request.RequestWith(ctx, broker)
+	}
 	// Asked of one broker at a time, the cause comes back at once, where the client would retry until the time is up.
 	var failure error
 	for _, broker := range append(clientOf(c).DiscoveredBrokers(), clientOf(c).SeedBrokers()...) {
-		response, err := request.RequestWith(ctx, broker)
+		response, err := ask(broker)
 		if err != nil {
 			if failure == nil {
 				failure = fmt.Errorf("no broker answers (check --kafka-brokers, and the TLS and SASL flags): %w", err)
@@ -100,21 +104,17 @@ func (c *connection) Ping(ctx context.Context) error {
 }
 
 // Up reports whether the last probe found the topic.
-func (c *connection) Up() bool { return !c.away.Load() }
+func (c *connection) Up() bool { return c.health.Up() }
 
 // Watch probes the brokers until ctx ends.
 func (c *connection) Watch(ctx context.Context, log *slog.Logger) {
-	for pause := time.Duration(0); clock.Sleep(ctx, pause); pause = probeEvery {
-		err := c.Ping(ctx)
-		if ctx.Err() != nil || c.away.Swap(err != nil) == (err != nil) {
-			continue
-		}
+	c.health.Watch(ctx, probeEvery, c.Ping, func(err error) {
 		if err != nil {
 			log.Error("Kafka is away; links still redirect and their clicks wait", "error", err)
 		} else {
 			log.Info("Kafka is back")
 		}
-	}
+	})
 }
 
 // Close leaves the group, if any.

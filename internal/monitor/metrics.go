@@ -2,8 +2,10 @@ package monitor
 
 import (
 	"context"
+	"crypto/subtle"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -117,4 +119,9 @@ func (m *Monitor) WriteMetrics(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// Admits reports whether an Authorization header holds the metrics token.
+func Admits(token, header string) bool {
+	return subtle.ConstantTimeCompare([]byte(strings.TrimPrefix(header, "Bearer ")), []byte(token)) == 1
 }

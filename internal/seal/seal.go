@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"shorthop/internal/platform"
 )
 
 // File is the key's name in the data folder.
@@ -60,6 +62,9 @@ func readOrMake(path string) ([]byte, error) {
 		if err := os.Rename(draft.Name(), path); err != nil {
 			return nil, err
 		}
+	}
+	if err := platform.SyncFolder(os.Open, filepath.Dir(path)); err != nil {
+		return nil, err
 	}
 	return os.ReadFile(path)
 }

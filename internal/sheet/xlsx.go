@@ -41,8 +41,7 @@ const styles = `<styleSheet ` + mainSpace + `><numFmts count="3"><numFmt numFmtI
 	`<xf numFmtId="49" applyNumberFormat="1"/><xf numFmtId="164" applyNumberFormat="1"/><xf numFmtId="165" applyNumberFormat="1"/>` +
 	`<xf numFmtId="166" applyNumberFormat="1"/></cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`
 
-// workbook sends each row as it comes. excelize, which reads workbooks for us,
-// holds a whole one back until its last row.
+// workbook sends each row as it comes. excelize holds a whole one back until its last row.
 type workbook struct {
 	archive *zip.Writer
 	out     *bufio.Writer // the open worksheet; it keeps its first error

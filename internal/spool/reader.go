@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"syscall"
+
+	"shorthop/internal/platform"
 )
 
 // Head is the oldest segment with something left to do.
@@ -91,7 +92,7 @@ func salvage(file io.ReaderAt, position int64, data []byte) ([]byte, error) {
 		if read += n; err == nil || errors.Is(err, io.EOF) {
 			return data[:read], nil
 		}
-		if !errors.Is(err, syscall.EIO) {
+		if !platform.IsBadSector(err) {
 			return nil, err
 		}
 		read += copy(data[read:], bytes.Repeat([]byte{0xff}, page-int((position+int64(read))%page)))

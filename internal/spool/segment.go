@@ -9,10 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/edsrzf/mmap-go"
+
+	"shorthop/internal/platform"
 )
 
 // nameFormat holds a segment's place in line and its id.
@@ -52,7 +53,7 @@ func createSegment(dir string, sequence int64, size int) (_ *segment, err error)
 			return nil, err
 		}
 	}
-	if err := syncDir(dir); err != nil {
+	if err := platform.SyncFolder(os.Open, dir); err != nil {
 		return nil, err
 	}
 	if s.mapped, err = mmap.Map(s.file, mmap.RDWR, 0); err != nil {
@@ -123,17 +124,5 @@ func (s *segment) remove() error {
 	if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return syncDir(filepath.Dir(s.path))
-}
-
-// syncDir makes the creation or removal of a file survive a power cut.
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a folder, and journals its changes
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return platform.SyncFolder(os.Open, filepath.Dir(s.path))
 }

@@ -94,7 +94,7 @@ func (r *jsonReader) list() error {
 
 // object is a record, unless it wraps a list of them.
 func (r *jsonReader) object(depth int) error {
-	record, wraps := map[string]json.RawMessage{}, false
+	record, wraps, before := map[string]json.RawMessage{}, false, r.number
 	for r.decoder.More() {
 		token, err := r.decoder.Token()
 		key, _ := token.(string)
@@ -102,7 +102,8 @@ func (r *jsonReader) object(depth int) error {
 			return err
 		}
 		if slices.Contains([]string{"data", "links", "items", "results", "urls", "shorturls", "records", "rows"}, strings.ToLower(key)) {
-			if token, err = r.decoder.Token(); err == nil {
+			token, err = r.decoder.Token()
+			if _, nests := token.(json.Delim); nests {
 				wraps, err = true, r.container(token, depth+1)
 			}
 		} else {
@@ -114,10 +115,21 @@ func (r *jsonReader) object(depth int) error {
 			return err
 		}
 	}
-	if _, err := r.decoder.Token(); err != nil || wraps {
+	if _, err := r.decoder.Token(); err != nil {
 		return err
 	}
-	return r.record(record)
+	// A record can have a field of such a name too, with an empty list in it.
+	if !wraps || (r.number == before && slices.ContainsFunc(slices.Collect(maps.Keys(record)), isDestination)) {
+		return r.record(record)
+	}
+	if record["format"] != nil && record["version"] != nil {
+		r.file.Envelope = map[string]string{"format": jsonText(record["format"]), "version": jsonText(record["version"])}
+	}
+	return nil
+}
+
+func isDestination(key string) bool {
+	return slices.Contains([]string{"url", "longurl", "long_url", "target", "destination"}, strings.ToLower(key))
 }
 
 func (r *jsonReader) record(fields map[string]json.RawMessage) error {

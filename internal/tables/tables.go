@@ -6,6 +6,7 @@ package tables
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 
 	"shorthop/models/fault"
@@ -64,8 +65,10 @@ type Sheet struct {
 
 // File is an open file.
 type File struct {
-	Format string // CSV, xlsx or JSON
-	Sheets []Sheet
+	// Envelope is the format and version that stand beside the list in a JSON file, once that is read.
+	Envelope map[string]string
+	Format   string // CSV, xlsx or JSON
+	Sheets   []Sheet
 	// Legacy tells, after Each, that some text was not UTF-8 and was read as Windows-1252.
 	Legacy bool
 
@@ -109,6 +112,8 @@ func emit(row Row, visit func(Row) error) error {
 		return refuse("Row %d has over %d columns, which is the limit.", row.Number, MaxColumns)
 	} else if len(row.Cells) == 0 {
 		return nil
+	} else if cap(row.Cells) > 2*MaxColumns {
+		row.Cells = slices.Clone(row.Cells) // visit may keep it, and a sheet can be padded with thousands of empty cells
 	}
 	return visit(row)
 }

@@ -9,8 +9,9 @@ import (
 	"os"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
+
+	"shorthop/models/fault"
 )
 
 const (
@@ -22,12 +23,15 @@ const (
 // whole worksheet in memory to give its hyperlinks, formulas or date formats.
 type workbook struct {
 	parts      map[string]*zip.File
-	dateStyles []bool
+	dateStyles []dateStyle
 	from1904   bool
 	// The shared strings wait on disk, as they can be most of the file.
 	strings *os.File
 	ends    []uint32
 }
+
+// dateStyle is what a cell's format shows.
+type dateStyle struct{ date, time bool }
 
 type relations struct {
 	Relationship []struct {
@@ -38,6 +42,9 @@ type relations struct {
 }
 
 func damaged(err error) error {
+	if fault.Is(err, fault.Invalid) {
+		return err
+	}
 	return refuse("The workbook is damaged (%v). Open it and save it again, or save it as CSV.", err)
 }
 
@@ -69,7 +76,8 @@ func (w *workbook) release() error {
 	if w.strings == nil {
 		return nil
 	}
-	return errors.Join(w.strings.Close(), os.Remove(w.strings.Name()))
+	defer os.Remove(w.strings.Name())
+	return w.strings.Close()
 }
 
 // open gives a missing part as an empty one.
@@ -86,7 +94,10 @@ func (w *workbook) decode(name string, into any) error {
 		return err
 	}
 	defer part.Close()
-	if err := xml.NewDecoder(io.LimitReader(part, maxSmallPart)).Decode(into); !errors.Is(err, io.EOF) {
+	if found := w.parts[strings.ToLower(name)]; found != nil && found.UncompressedSize64 > maxSmallPart {
+		return refuse("The workbook has more hyperlinks or styles than can be read. Remove the hyperlinks, or save it as CSV.")
+	}
+	if err := xml.NewDecoder(part).Decode(into); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
@@ -149,14 +160,19 @@ func (w *workbook) readStyles() error {
 		Cells   []format `xml:"cellXfs>xf"`
 	}
 	err := w.decode("xl/styles.xml", &styles)
-	custom := map[int]bool{}
+	custom := map[int]string{}
 	for _, f := range styles.Formats {
-		custom[f.ID] = strings.ContainsAny(strings.ToLower(formatLiterals.ReplaceAllString(f.Code, "")), "yd")
+		custom[f.ID] = strings.ToLower(formatLiterals.ReplaceAllString(f.Code, ""))
 	}
 	for _, cell := range styles.Cells {
-		isDate, defined := custom[cell.ID]
-		builtIn := slices.Contains([]int{14, 15, 16, 17, 22}, cell.ID) || (27 <= cell.ID && cell.ID <= 36) || (50 <= cell.ID && cell.ID <= 58)
-		w.dateStyles = append(w.dateStyles, isDate || (!defined && builtIn))
+		code, defined := custom[cell.ID]
+		switch {
+		case !defined && cell.ID == 22:
+			code = "dh"
+		case !defined && ((14 <= cell.ID && cell.ID <= 17) || (27 <= cell.ID && cell.ID <= 36) || (50 <= cell.ID && cell.ID <= 58)):
+			code = "d"
+		}
+		w.dateStyles = append(w.dateStyles, dateStyle{date: strings.ContainsAny(code, "yd"), time: strings.Contains(code, "h")})
 	}
 	return err
 }
@@ -165,6 +181,7 @@ func (w *workbook) readStrings() (err error) {
 	if w.strings, err = os.CreateTemp("", "shorthop-strings-"); err != nil {
 		return err
 	}
+	_ = os.Remove(w.strings.Name()) // where an open file can lose its name, a kill leaves nothing
 	out, end := bufio.NewWriter(w.strings), uint32(0)
 	w.ends = []uint32{0}
 	err = w.walk("xl/sharedStrings.xml", func(e *elements, start xml.StartElement) error {

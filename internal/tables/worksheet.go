@@ -211,7 +211,11 @@ func (w *workbook) cell(e *elements, element xml.StartElement, target string) (C
 		value = strconv.FormatBool(value == "1")
 	case kind == "" || kind == "n":
 		style, _ := strconv.Atoi(attribute(element, "s")) // the first, when left out
-		value = w.number(value, style >= 0 && style < len(w.dateStyles) && w.dateStyles[style])
+		var shows dateStyle
+		if style >= 0 && style < len(w.dateStyles) {
+			shows = w.dateStyles[style]
+		}
+		value = w.number(value, shows)
 	}
 	if written, shown, found := hyperlinkIn(formula); found {
 		target, value = written, cmp.Or(value, shown)
@@ -220,13 +224,16 @@ func (w *workbook) cell(e *elements, element xml.StartElement, target string) (C
 }
 
 // number writes a date as year-month-day, and any other number without an exponent.
-func (w *workbook) number(value string, isDate bool) string {
+func (w *workbook) number(value string, shows dateStyle) string {
 	number, err := strconv.ParseFloat(value, 64)
 	switch {
 	case err != nil:
-	case isDate && number >= 1 && number < 3_000_000:
+	case shows.date && number >= 1 && number < 3_000_000:
 		if w.from1904 {
 			number += 1462
+		}
+		if shows.time {
+			return FromSerial(number).Format(time.DateTime)
 		}
 		return strings.TrimSuffix(FromSerial(number).Format(time.DateTime), " 00:00:00")
 	case strings.ContainsAny(value, ".eE") && math.Abs(number) < 1e15:

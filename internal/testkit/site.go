@@ -41,16 +41,22 @@ type Site struct {
 func New(t testing.TB, flags ...string) *Site {
 	t.Helper()
 	dir := t.TempDir()
-	return start(t, dir, append([]string{"--database-url", DatabaseURL(t)}, flags...), dir)
+	return start(t, dir, append([]string{"--database-url", DatabaseURL(t)}, flags...), dir, time.Time{})
+}
+
+// Reopen starts a site on a data folder that has been used, with its clock at a moment.
+func Reopen(t testing.TB, dataDir string, at time.Time, flags ...string) *Site {
+	t.Helper()
+	return start(t, dataDir, flags, dataDir, at)
 }
 
 // Peer starts a second server on the same database, with flags of its own.
 func (s *Site) Peer(flags ...string) *Site {
 	s.t.Helper()
-	return start(s.t, s.Config.DataDir, append([]string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, flags...), s.t.TempDir())
+	return start(s.t, s.Config.DataDir, append([]string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, flags...), s.t.TempDir(), time.Time{})
 }
 
-func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site {
+func start(t testing.TB, dataDir string, flags []string, spoolDir string, now time.Time) *Site {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	Must(t, err)
@@ -70,6 +76,9 @@ func start(t testing.TB, dataDir string, flags []string, spoolDir string) *Site 
 	opened, err := app.Open(cfg, slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: cfg.LogLevel})))
 	Must(t, err)
 	opened.Config.DataDir = spoolDir
+	if !now.IsZero() {
+		opened.Clock.Set(now)
+	}
 	opened.Captcha.On, opened.Captcha.Cost = true, 1 // whether or not the widget was built
 	opened.Links.Hasher.MemoryKiB = 64
 	site.Server, err = opened.NewServer("test")

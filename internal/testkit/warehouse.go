@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -58,7 +59,7 @@ func EachWarehouse(t *testing.T, test func(t *testing.T, flags ...string)) {
 // PeerWith is Peer with more flags.
 func (s *Site) PeerWith(flags ...string) *Site {
 	s.t.Helper()
-	return start(s.t, s.Config.DataDir, append([]string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, flags...), s.t.TempDir())
+	return start(s.t, s.Config.DataDir, append([]string{"--database-url", s.Config.DatabaseURL, "--base-url", s.URL}, flags...), s.t.TempDir(), time.Time{})
 }
 
 // RawClicks returns every row of the site's warehouse, by day, workspace, time and id.

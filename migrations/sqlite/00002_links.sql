@@ -72,7 +72,7 @@ CREATE TABLE link_images (
   content    BLOB NOT NULL,
   created_at DATETIME NOT NULL,
   PRIMARY KEY (link_id, name)
-) WITHOUT ROWID;
+);
 
 CREATE TABLE utm_presets (
   id           INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,

@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/fault"
 	"shorthop/models/password"
@@ -79,7 +80,7 @@ func (s *Service) AddKey(ctx context.Context, actor access.Actor, draft KeyDraft
 			return err
 		}
 		if held >= maxKeys {
-			return fault.At("name", "too_many_keys", "You have %d keys in this workspace, which is the limit. Revoke one first.", maxKeys)
+			return fault.At("name", "too_many", "You have %d keys in this workspace, which is the limit. Revoke one first.", maxKeys)
 		}
 		return tx.Create(&key).Error
 	})
@@ -105,11 +106,7 @@ func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id int64) e
 		return err
 	}
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
-		result := keysOf(tx, actor).Where("id = ?", id).Delete(&APIKey{})
-		if result.Error == nil && result.RowsAffected == 0 {
-			return fault.Missing("key")
-		}
-		return result.Error
+		return database.Changed(keysOf(tx, actor).Where("id = ?", id).Delete(&APIKey{}), fault.Missing("key"))
 	})
 }
 

@@ -103,11 +103,7 @@ func (s *Service) Devices(ctx context.Context, actor access.Actor) (all []Sessio
 // EndDevice signs one of them out.
 func (s *Service) EndDevice(ctx context.Context, actor access.Actor, tokenHash string) error {
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
-		result := tx.Where("user_id = ? AND token_hash = ?", actor.UserID, text.Clip(tokenHash, 64)).Delete(&Session{})
-		if result.Error == nil && result.RowsAffected == 0 {
-			return fault.Missing("device")
-		}
-		return result.Error
+		return database.Changed(tx.Where("user_id = ? AND token_hash = ?", actor.UserID, text.Clip(tokenHash, 64)).Delete(&Session{}), fault.Missing("device"))
 	})
 }
 

@@ -57,11 +57,7 @@ func (s *Service) peek(ctx context.Context, purpose purpose, token string) (t ti
 
 // spend succeeds for only one of any number of callers.
 func (s *Service) spend(tx *gorm.DB, purpose purpose, token string) error {
-	result := s.ticketOf(tx, purpose, token).Delete(&ticket{})
-	if result.Error == nil && result.RowsAffected == 0 {
-		return errTicket(purpose)
-	}
-	return result.Error
+	return database.Changed(s.ticketOf(tx, purpose, token).Delete(&ticket{}), errTicket(purpose))
 }
 
 func dropTickets(tx *gorm.DB, userID int64, purposes ...purpose) error {

@@ -59,6 +59,9 @@ type Service struct {
 	SegmentRows int
 
 	cache memo.Cache[string, *contents]
+	// A damaged segment keeps an erasure due, and each retry must not fetch all the others again.
+	erasing []int64
+	clean   map[string]bool
 }
 
 // New makes the service.

@@ -33,6 +33,9 @@ func (s *Service) erase(ctx context.Context, workspaceIDs []int64) (erased int64
 	if len(workspaceIDs) == 0 {
 		return 0, nil
 	}
+	if !slices.Equal(workspaceIDs, s.erasing) {
+		s.erasing, s.clean = workspaceIDs, map[string]bool{}
+	}
 	days, err := s.days(ctx, 0, math.MaxInt32)
 	if err == nil {
 		err = eachDay(days, func(day int64) error {
@@ -61,8 +64,12 @@ func (s *Service) eraseFrom(ctx context.Context, seg segment, workspaceIDs []int
 		_, found := slices.BinarySearch(workspaceIDs, workspaceID)
 		return found
 	}
+	if s.clean[seg.Name] {
+		return 0, nil
+	}
 	c, err := s.load(ctx, seg.Name)
 	if err != nil || !slices.ContainsFunc(c.keys, func(k key) bool { return doomed(k.WorkspaceID) }) {
+		s.clean[seg.Name] = err == nil
 		return 0, err
 	}
 	d := newDraft()

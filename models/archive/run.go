@@ -13,6 +13,7 @@ import (
 
 	"shorthop/internal/database"
 	"shorthop/models/clicks"
+	"shorthop/models/settings"
 )
 
 // Moved counts what a run did.
@@ -69,6 +70,7 @@ func (s *Service) due(ctx context.Context) ([]int64, error) {
 // mover takes one day's rows out of the warehouse, a segment's worth at a time.
 type mover struct {
 	*Service
+	site  string
 	day   int64
 	moved *Moved
 
@@ -82,7 +84,11 @@ func (s *Service) moveDay(ctx context.Context, day int64, moved *Moved) error {
 	if err != nil {
 		return err
 	}
-	m, archived := &mover{Service: s, day: day, moved: moved}, newFinder(segments, s.load)
+	site, err := settings.Site(ctx, s.DB)
+	if err != nil {
+		return err
+	}
+	m, archived := &mover{Service: s, site: site, day: day, moved: moved}, newFinder(segments, s.load)
 	err = s.Warehouse.EachOfDay(ctx, day, func(c *clicks.Click) error {
 		held, err := archived.holds(ctx, keyOf(c))
 		if err != nil {
@@ -130,7 +136,7 @@ func (m *mover) commit(ctx context.Context) error {
 		return err
 	}
 	if m.draft != nil {
-		seg, err := m.put(ctx, firstName(m.day), m.draft)
+		seg, err := m.put(ctx, firstName(m.site, m.day), m.draft)
 		if err == nil {
 			err = m.record(ctx, seg)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 	"shorthop/internal/database"
 	"shorthop/internal/filestore"
 	"shorthop/models/clicks"
+	"shorthop/models/settings"
 )
 
 const (
@@ -25,18 +27,29 @@ const (
 	folderLayout = "2006/01/02/"
 )
 
-// A segment is named clicks/YYYY/MM/DD/STEM-GENERATION-ATTEMPT.parquet. Its
-// replacement has the same stem and the next generation, so the names alone say
-// which files count, to a database of any age. One that has lost all its rows is
-// replaced by an empty one, so a missing file is always damage.
+// A segment is named clicks/YYYY/MM/DD/STEM-GENERATION-ATTEMPT.parquet, and its
+// stem starts with the name of its site. Its replacement has the same stem and
+// the next generation, so the names alone say which files count, to a database of
+// any age. One that has lost all its rows is replaced by an empty one, so a missing
+// file is always damage.
 var namePattern = regexp.MustCompile(`^(` + root + `(\d{4}/\d\d/\d\d/)[a-z0-9]+-)(\d{6})-[a-z0-9]+\.parquet$`)
 
 func randomText(length int) string { return strings.ToLower(rand.Text()[:length]) }
 
 func folderOf(day int64) string { return root + dateOf(day).Format(folderLayout) }
 
-func firstName(day int64) string {
-	return folderOf(day) + randomText(12) + "-000000-" + randomText(4) + ".parquet"
+func firstName(site string, day int64) string {
+	return folderOf(day) + site + randomText(12) + "-000000-" + randomText(4) + ".parquet"
+}
+
+// ownNames lists this site's files below a prefix. Another site's workspaces have the same ids as ours.
+func (s *Service) ownNames(ctx context.Context, prefix string) ([]string, error) {
+	site, err := settings.Site(ctx, s.DB)
+	if err != nil {
+		return nil, err
+	}
+	names, err := s.Store.Names(ctx, prefix)
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(path.Base(name), site) }), err
 }
 
 func nextName(name string) string {
@@ -163,7 +176,7 @@ func (s *Service) replace(ctx context.Context, old segment, d *draft) error {
 
 // days lists those from first to last of which the store or the database knows a segment.
 func (s *Service) days(ctx context.Context, first, last int64) (days []int64, err error) {
-	names, err := s.Store.Names(ctx, root)
+	names, err := s.ownNames(ctx, root)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +194,7 @@ func (s *Service) days(ctx context.Context, first, last int64) (days []int64, er
 // knows: a run was killed before it recorded one, or the database is from a backup.
 // It removes a file only when a later generation of it has been read.
 func (s *Service) reconcile(ctx context.Context, day int64) ([]segment, error) {
-	names, err := s.Store.Names(ctx, folderOf(day))
+	names, err := s.ownNames(ctx, folderOf(day))
 	if err != nil {
 		return nil, err
 	}

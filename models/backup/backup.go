@@ -2,7 +2,7 @@
 // rereads the store to find damage. docs/backups.md has the format.
 //
 // A backup counts once its description is listed, which is written last. The
-// package alone writes the setting backup_site, and those that start with "storage.".
+// package alone writes the settings that start with "storage.".
 package backup
 
 import (
@@ -10,19 +10,18 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"filippo.io/age"
-	"github.com/klauspost/compress/zstd"
 
 	"shorthop/internal/clock"
 	"shorthop/internal/database"
 	"shorthop/internal/filestore"
 	"shorthop/migrations"
+	"shorthop/models/settings"
 )
 
 // DefaultPartBytes is the size at which a backup goes on in another file.
@@ -85,7 +84,7 @@ func (s *Service) create(ctx context.Context, version int64, scheduled bool, pro
 	if err := s.Store.Check(ctx); err != nil {
 		return Backup{}, err
 	}
-	site, err := s.site(ctx)
+	site, err := settings.Site(ctx, s.DB)
 	if err != nil {
 		return Backup{}, err
 	}
@@ -156,104 +155,6 @@ func (s *Service) writeParts(ctx context.Context, made *Backup, progress Progres
 			return err
 		}
 		made.Parts = append(made.Parts, Part{Name: name, Size: file.Size, SHA256: file.SHA256})
-	}
-}
-
-func (s *Service) seal(out io.Writer, write func(io.Writer) error) error {
-	finish := func() error { return nil }
-	if len(s.Recipients) > 0 {
-		encrypted, err := age.Encrypt(out, s.Recipients...)
-		if err != nil {
-			return fmt.Errorf("encrypt to --backup-recipients: %w", err)
-		}
-		out, finish = encrypted, encrypted.Close
-	}
-	// One core, so that the rest stay with the redirects.
-	compressed, err := zstd.NewWriter(out, zstd.WithEncoderConcurrency(1))
-	if err == nil {
-		err = write(compressed)
-	}
-	if err == nil {
-		err = compressed.Close()
-	}
-	if err == nil {
-		err = finish()
-	}
-	return err
-}
-
-// unseal reads a backup's stream, and reports the stored bytes as it goes.
-func (s *Service) unseal(ctx context.Context, from Backup, progress func(done int64), read func(io.Reader) error) error {
-	if from.Encrypted && len(s.Identities) == 0 {
-		return errors.New("it is encrypted: name the file of its age key in SHORTHOP_BACKUP_IDENTITY_FILE, or give the key in --backup-identity")
-	}
-	stored := &joined{parts: from.Parts, progress: progress, open: func(part Part) (io.ReadCloser, error) { return s.openPart(ctx, from, part) }}
-	defer stored.close()
-	err := s.decode(stored, from.Encrypted, read)
-	if stored.failure != nil {
-		return stored.failure
-	}
-	// Damage trips the decoders before a part's end shows it, and the file's name says more.
-	if err != nil && stored.current != nil {
-		if _, damage := io.Copy(io.Discard, stored.current); errors.Is(damage, filestore.ErrDamaged) {
-			return damage
-		}
-	}
-	return err
-}
-
-func (s *Service) decode(stream io.Reader, encrypted bool, read func(io.Reader) error) (err error) {
-	if encrypted {
-		stream, err = age.Decrypt(stream, s.Identities...)
-		if _, wrongKey := errors.AsType[*age.NoIdentityMatchError](err); wrongKey {
-			return errors.New("it was encrypted to another key than --backup-identity")
-		} else if err != nil {
-			return err
-		}
-	}
-	plain, err := zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
-	if err != nil {
-		return err
-	}
-	defer plain.Close()
-	return read(plain)
-}
-
-// joined reads a backup's parts as one stream.
-type joined struct {
-	parts    []Part
-	open     func(Part) (io.ReadCloser, error)
-	progress func(done int64)
-	current  io.ReadCloser
-	done     int64
-	failure  error
-}
-
-func (j *joined) Read(buffer []byte) (n int, err error) {
-	for n == 0 && j.failure == nil {
-		switch {
-		case j.current != nil:
-			if n, err = j.current.Read(buffer); err == io.EOF { // a wrapped EOF is a broken connection
-				j.close()
-			} else {
-				j.failure = err
-			}
-		case len(j.parts) == 0:
-			return 0, io.EOF
-		default:
-			j.current, j.failure = j.open(j.parts[0])
-			j.parts = j.parts[1:]
-		}
-	}
-	j.done += int64(n)
-	j.progress(j.done)
-	return n, j.failure
-}
-
-func (j *joined) close() {
-	if j.current != nil {
-		_ = j.current.Close()
-		j.current = nil
 	}
 }
 

@@ -92,7 +92,7 @@ func list(ctx context.Context, store *filestore.Store) ([]Backup, error) {
 		switch {
 		case errors.Is(err, filestore.ErrNotListed): // removed meanwhile
 			continue
-		case errors.Is(err, filestore.ErrDamaged) || errors.Is(err, filestore.ErrMissing):
+		case errors.Is(err, filestore.ErrDamaged) || errors.Is(err, filestore.ErrMissing) || (err != nil && store.Check(ctx) == nil):
 			found = Backup{Name: name, Problem: err}
 			found.Taken, _ = time.Parse(nameTime, name[:len(nameTime)])
 		case err != nil:
@@ -126,7 +126,12 @@ func (s *Service) Find(ctx context.Context, name string) (Backup, error) {
 		} else if len(all) == 0 {
 			return Backup{}, fmt.Errorf("there are no backups in the file store %s", s.Store)
 		}
-		return all[len(all)-1], all[len(all)-1].Problem
+		last := all[len(all)-1]
+		// A server that has lost its database goes on making backups, of nothing.
+		if last.Problem == nil && slices.ContainsFunc(all, func(b Backup) bool { return b.Problem == nil && b.Site != last.Site }) {
+			return Backup{}, fmt.Errorf("the file store %s has backups of several sites, so name one; “shorthop backup list” shows them", s.Store)
+		}
+		return last, last.Problem
 	}
 	if !namePattern.MatchString(name) {
 		return Backup{}, s.errNoSuchBackup(name)

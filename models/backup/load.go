@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm"
 
 	"shorthop/internal/database"
+	"shorthop/internal/platform"
 	"shorthop/migrations"
 )
 
@@ -138,5 +139,5 @@ func (l *loader) secret(file heading) error {
 	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), path)
+	return errors.Join(os.Rename(partial.Name(), path), platform.SyncFolder(os.Open, l.DataDir))
 }

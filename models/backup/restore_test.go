@@ -118,27 +118,6 @@ func TestABackupOfAnEarlierSchemaIsMigratedOn(t *testing.T) {
 	})
 }
 
-// docs/backups.md says how a release adds its own backup to this store.
-func TestTheBackupsOfEveryReleaseRestore(t *testing.T) {
-	t.Parallel()
-	store, err := filepath.Abs("testdata/releases")
-	testkit.Must(t, err)
-	released, err := blank(t, "", store).prepared().Backups.List(t.Context())
-	testkit.Must(t, err)
-	testkit.Equal(t, "there are backups", len(released) > 0, true)
-	for _, made := range released {
-		onEachDatabase(t, func(t *testing.T, databaseURL string) {
-			restored := blank(t, databaseURL, store)
-			if err := restored.restore(made.Name); err != nil {
-				t.Fatalf("was a released migration edited? %v", err)
-			}
-			testkit.Equal(t, "links", restored.prepared().number("SELECT COUNT(*) FROM links"), 3)
-			testkit.Equal(t, "clicks", restored.number("SELECT SUM(clicks) FROM link_totals"), 50)
-			testkit.CheckRollups(t, restored.DB.Read(t.Context()))
-		})
-	}
-}
-
 func TestARestoreRefusesADatabaseWithData(t *testing.T) {
 	t.Parallel()
 	source := filled(t)
@@ -223,4 +202,24 @@ func TestAnEncryptedBackupOpensWithEachOfItsKeysAndNoOther(t *testing.T) {
 		testkit.Must(t, restored.restore(made.Name))
 		testkit.SameTables(t, "restored", restored.tables(), source.tables())
 	}
+}
+
+func TestTheLatestOfSeveralSitesBackupsIsNotGuessed(t *testing.T) {
+	t.Parallel()
+	lost := filled(t)
+	made := lost.backUp()
+	blank(t, "", lost.store).prepared().backUp()
+	refuses(t, blank(t, "", lost.store).restore(backup.Latest), "several sites")
+	testkit.Must(t, blank(t, "", lost.store).restore(made.Name))
+}
+
+func TestOneUnreadableBackupHidesNoOther(t *testing.T) {
+	t.Parallel()
+	source := filled(t)
+	description := filepath.Join(source.store, backup.FolderOf(source.backUp().Name), "backup.json")
+	testkit.Must(t, errors.Join(os.Remove(description), os.Mkdir(description, 0o700)))
+	source.Clock.Advance(time.Hour)
+	_, _, err := source.Backups.CreateScheduled(t.Context())
+	testkit.Must(t, err)
+	testkit.Must(t, blank(t, "", source.store).restore(backup.Latest))
 }

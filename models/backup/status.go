@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -21,15 +20,6 @@ const (
 	backupSetting  = settingsPrefix + "last-backup"
 	scrubSetting   = settingsPrefix + "last-verify"
 )
-
-// site names the database that backups are of. A restored one keeps the name.
-func (s *Service) site(ctx context.Context) (site string, err error) {
-	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
-		site, err = settings.Ensure(tx, "backup_site", rand.Text())
-		return err
-	})
-	return site, err
-}
 
 // InUse reports whether the database has an account, and so anything to back up.
 func (s *Service) InUse(ctx context.Context) (bool, error) {

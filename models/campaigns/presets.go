@@ -85,11 +85,7 @@ func (s *Service) RemovePreset(ctx context.Context, actor access.Actor, id int64
 		return err
 	}
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
-		result := presetsOf(tx, actor).Where("id = ?", id).Delete(&Preset{})
-		if result.Error == nil && result.RowsAffected == 0 {
-			return fault.Missing("preset")
-		}
-		return result.Error
+		return database.Changed(presetsOf(tx, actor).Where("id = ?", id).Delete(&Preset{}), fault.Missing("preset"))
 	})
 }
 

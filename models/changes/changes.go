@@ -73,6 +73,7 @@ type Feed struct {
 	Journal *Journal
 
 	seen    int64        // touched only by Start, and then by Run
+	mark    uint32       // of the change seen, or 0 when it has been pruned
 	recent  []change     // what Run's last poll applied
 	written atomic.Int64 // this server's latest change
 }
@@ -154,8 +155,16 @@ func (f *Feed) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	forked, err := f.forked(ctx)
+	if err != nil {
+		return err
+	}
+	mark, err := f.markOf(ctx, last)
+	if err != nil {
+		return err
+	}
 	if f.Journal != nil {
-		if err := f.Journal.recall(f.DB.Read(ctx), last, last < f.seen); err != nil {
+		if err := f.Journal.recall(f.DB.Read(ctx), last, forked || last < f.seen); err != nil {
 			return err
 		}
 	}
@@ -163,8 +172,23 @@ func (f *Feed) Start(ctx context.Context) error {
 	if err := errors.Join(f.ReloadBlocks(ctx), f.ReloadDomains(ctx)); err != nil {
 		return err
 	}
-	f.seen = last
+	f.seen, f.mark = last, mark
 	return nil
+}
+
+func (f *Feed) markOf(ctx context.Context, id int64) (uint32, error) {
+	var row change
+	if err := f.DB.Read(ctx).Where("id = ?", id).Limit(1).Find(&row).Error; err != nil || row.ID == 0 {
+		return 0, err
+	}
+	return row.mark(), nil
+}
+
+// forked reports whether another change has the id of the last one seen: a
+// replica that was behind has become the primary, and gives out ids again.
+func (f *Feed) forked(ctx context.Context) (bool, error) {
+	mark, err := f.markOf(ctx, f.seen)
+	return mark != 0 && mark != f.mark, err
 }
 
 // Run applies the changes of other servers and commands until ctx ends.
@@ -185,6 +209,11 @@ func (f *Feed) poll(ctx context.Context) error {
 	last, err := LastID(f.DB.Read(ctx))
 	if err != nil {
 		return err
+	}
+	if forked, err := f.forked(ctx); err != nil {
+		return err
+	} else if forked {
+		return f.Start(ctx)
 	}
 	f.settle()
 	for last != f.seen {
@@ -243,7 +272,7 @@ func (f *Feed) follow(ctx context.Context) (unbroken bool, err error) {
 	if err := f.apply(ctx, rows); err != nil {
 		return false, err
 	}
-	f.seen, f.recent = f.seen+int64(len(rows)), append(f.recent, rows...)
+	f.seen, f.mark, f.recent = f.seen+int64(len(rows)), rows[len(rows)-1].mark(), append(f.recent, rows...)
 	return true, nil
 }
 

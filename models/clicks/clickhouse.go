@@ -42,6 +42,13 @@ func (w *ClickHouse) Prepare(ctx context.Context) error {
 		w.created.Store(err == nil)
 		return err
 	}
+	// New, empty tables would pass for erased clicks, and a rebuild would empty the rollups to match.
+	if err := w.Former.CheckComplete(ctx); errors.Is(err, ErrInClickHouse) {
+		return fmt.Errorf("ClickHouse was given this site's clicks, but its database %s lacks their tables: "+
+			"check --clickhouse-url, restore that database, or empty the SQL table click_warehouses to go on without those clicks", w.Client.Database)
+	} else if err != nil {
+		return err
+	}
 	// A spool lets go of what ClickHouse has accepted, so that must be on disk, where the release can promise it.
 	canSync, err := w.Client.Number(ctx, "SELECT count() FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', 'fsync_part_directory')")
 	if err != nil {
@@ -98,7 +105,11 @@ func (w *ClickHouse) insert(ctx context.Context, clicks []Click, again bool) err
 	if len(clicks) == 0 {
 		return nil
 	}
-	if err := errors.Join(w.Prepare(ctx), w.recordUse(ctx)); err != nil {
+	// Only a ClickHouse that was reached is recorded, as the site then refuses to start without it.
+	if err := w.Prepare(ctx); err != nil {
+		return err
+	}
+	if err := w.recordUse(ctx); err != nil {
 		return err
 	}
 	days := make([]int64, len(clicks))

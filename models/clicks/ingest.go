@@ -183,9 +183,5 @@ func advance(tx *gorm.DB, segmentID, from, to int64) error {
 			return err
 		}
 	}
-	result := tx.Model(&checkpoint{}).Where("segment_id = ? AND position = ?", segmentID, from).Update("position", to)
-	if result.Error == nil && result.RowsAffected == 0 {
-		return errMoved
-	}
-	return result.Error
+	return database.Changed(tx.Model(&checkpoint{}).Where("segment_id = ? AND position = ?", segmentID, from).Update("position", to), errMoved)
 }

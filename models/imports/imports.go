@@ -133,11 +133,7 @@ func (s *Service) begin(ctx context.Context, actor access.Actor, was Import, pas
 	}
 	now.UserID, now.Revision, now.Done, now.Report = actor.UserID, was.Revision+1, 0, Report{}
 	err := s.DB.Write(ctx, func(tx *gorm.DB) error {
-		result := tx.Model(&Import{}).Where("id = ? AND revision = ?", was.ID, was.Revision).Select("user_id", "state", "revision", "done", "plan", "report").Updates(&now)
-		if result.Error == nil && result.RowsAffected == 0 {
-			return errChanged()
-		}
-		return result.Error
+		return database.Changed(tx.Model(&Import{}).Where("id = ? AND revision = ?", was.ID, was.Revision).Select("user_id", "state", "revision", "done", "plan", "report").Updates(&now), errChanged())
 	})
 	if err == nil && now.Busy() && now.Batches == 1 {
 		err = s.step(ctx, &now, links.NewRehearsal())

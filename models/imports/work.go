@@ -42,7 +42,9 @@ func (s *Service) Work(ctx context.Context) (batches int, failures error) {
 	rehearsals, failed := map[pass]*links.Rehearsal{}, []int64{0}
 	for {
 		var all []Import
-		if err := busy(s.DB.Read(ctx)).Where("id NOT IN ?", failed).Order("id").Limit(atOnce).Find(&all).Error; err != nil || len(all) == 0 {
+		// One of each workspace, so that one with many large files holds up nobody else.
+		oldest := busy(s.DB.Read(ctx)).Where("id NOT IN ?", failed).Select("MIN(id)").Group("workspace_id")
+		if err := busy(s.DB.Read(ctx)).Where("id IN (?)", oldest).Order("id").Limit(atOnce).Find(&all).Error; err != nil || len(all) == 0 {
 			return batches, errors.Join(failures, err)
 		}
 		current := map[pass]*links.Rehearsal{}

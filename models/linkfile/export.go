@@ -18,8 +18,11 @@ import (
 	"shorthop/models/routing"
 )
 
-// exportVersion rises when a field of the JSON changes its meaning.
-const exportVersion = 1
+const (
+	exportFormat = "shorthop-links"
+	// exportVersion rises when a field of the JSON changes its meaning.
+	exportVersion = 1
+)
 
 type rule struct {
 	When    routing.When `json:"when"`
@@ -123,7 +126,7 @@ func (e exporter) writeJSON(ctx context.Context, out io.Writer) error {
 	w := bufio.NewWriter(out)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	_, _ = fmt.Fprintf(w, "{\"format\": \"shorthop-links\", \"version\": %d, \"links\": [\n", exportVersion) // w keeps the error
+	_, _ = fmt.Fprintf(w, "{\"format\": %q, \"version\": %d, \"links\": [\n", exportFormat, exportVersion) // w keeps the error
 	separator := byte(' ')
 	err := e.links.Each(ctx, e.actor, func(link links.Outgoing) error {
 		r, err := e.record(ctx, link)

@@ -87,31 +87,33 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		`%s{"shortLink": "s.example/007", "url": "https://example.com/b", "title": "=1+1", "createdAt": 1732492800, "clicks": null, "extra": {"a": [1]}}`
 	for name, content := range map[string]string{
 		"clean": clean, "semicolons": separated(";"), "tabs": separated("\t"), "UTF-16": utf16, "UTF-16 with no mark": unmarked, "Windows-1252": legacy,
-		"BOM and CRLF":     "\ufeff" + swap("\n", "\r\n"),
-		"CR":               swap("\n", "\r"),
-		"no last newline":  strings.TrimSpace(clean),
-		"sep line":         "sep=;\n" + separated(";"),
-		"title":            "Links, exported from https://old.example/\nTags,all\n\n" + clean,
-		"empty rows":       swap("\n", "\n,,,,\n\n"),
-		"empty columns":    swap("\n", ",,\n"),
-		"joined":           swap("12345\n", "12345\nShort link,Destination,Title,Created,Clicks\n"),
-		"headers' case":    swap("Short link,Destination,Title", " SHORT_LINK ,destination-url,Title (optional)"),
-		"spaces":           separated(" , "),
-		"guards":           swap("=1+1", "'=1+1", "s.example/007", `"=""s.example/007"""`),
-		"formula":          swap("https://example.com/b", `"=HYPERLINK(""https://example.com/b"",""Our page"")"`),
-		"thousands":        swap("12345", `"12,345"`),
-		"dotted thousands": swap("12345", "12.345"),
-		"spaced thousands": swap("12345", "12\u00a0345.00"),
-		"exponent":         swap("12345", "1.2345E+04"),
-		"full width":       swap("12345", "１２３４５", "Created", "Created（UTC）", "2024-11", "２０２４-11"),
-		"day first":        swap("2024-02-03 14:05:00", "03.02.2024 14:05", "2024-11-25 00:00:00", "25.11.2024"),
-		"month first":      swap("2024-02-03 14:05:00", "2/3/24 2:05 PM", "2024-11-25 00:00:00", "11/25/24 12:00 AM"),
-		"month names":      swap("2024-02-03 14:05:00", `"Sat, 03 Feb 2024 09:05:00 -0500"`, "2024-11-25 00:00:00", `"November 25th, 2024"`),
-		"serials":          swap("2024-02-03 14:05:00", "45325.586805556", "2024-11-25 00:00:00", "45621"),
-		"JSON":             "[" + fmt.Sprintf(records, ",") + "]",
-		"JSON lines":       fmt.Sprintf(records, "\r\n"),
-		"JSON pages":       `{"total": 2, "data": [` + fmt.Sprintf(records, `]} {"data": [`) + `], "skip": 1}`,
-		"xlsx":             workbook(t, func(*excelize.File) {}),
+		"BOM and CRLF":                      "\ufeff" + swap("\n", "\r\n"),
+		"CR":                                swap("\n", "\r"),
+		"no last newline":                   strings.TrimSpace(clean),
+		"sep line":                          "sep=;\n" + separated(";"),
+		"title":                             "Links, exported from https://old.example/\nTags,all\n\n" + clean,
+		"empty rows":                        swap("\n", "\n,,,,\n\n"),
+		"empty columns":                     swap("\n", ",,\n"),
+		"joined":                            swap("12345\n", "12345\nShort link,Destination,Title,Created,Clicks\n"),
+		"headers' case":                     swap("Short link,Destination,Title", " SHORT_LINK ,destination-url,Title (optional)"),
+		"spaces":                            separated(" , "),
+		"guards":                            swap("=1+1", "'=1+1", "s.example/007", `"=""s.example/007"""`),
+		"formula":                           swap("https://example.com/b", `"=HYPERLINK(""https://example.com/b"",""Our page"")"`),
+		"thousands":                         swap("12345", `"12,345"`),
+		"dotted thousands":                  swap("12345", "12.345"),
+		"spaced thousands":                  swap("12345", "12\u00a0345.00"),
+		"exponent":                          swap("12345", "1.2345E+04"),
+		"full width":                        swap("12345", "１２３４５", "Created", "Created（UTC）", "2024-11", "２０２４-11"),
+		"day first":                         swap("2024-02-03 14:05:00", "03.02.2024 14:05", "2024-11-25 00:00:00", "25.11.2024"),
+		"month first":                       swap("2024-02-03 14:05:00", "2/3/24 2:05 PM", "2024-11-25 00:00:00", "11/25/24 12:00 AM"),
+		"month names":                       swap("2024-02-03 14:05:00", `"Sat, 03 Feb 2024 09:05:00 -0500"`, "2024-11-25 00:00:00", `"November 25th, 2024"`),
+		"serials":                           swap("2024-02-03 14:05:00", "45325.586805556", "2024-11-25 00:00:00", "45621"),
+		"JSON":                              "[" + fmt.Sprintf(records, ",") + "]",
+		"JSON lines":                        fmt.Sprintf(records, "\r\n"),
+		"JSON lines with a wrapper's names": strings.NewReplacer(`"extra"`, `"urls": [], "extra"`, `"clicks": 12345`, `"data": null, "results": 3, "clicks": 12345`).Replace(fmt.Sprintf(records, "\n")),
+		"padded to the last column":         swap("\n", strings.Repeat(",", 16_000)+"\n"),
+		"JSON pages":                        `{"total": 2, "data": [` + fmt.Sprintf(records, `]} {"data": [`) + `], "skip": 1}`,
+		"xlsx":                              workbook(t, func(*excelize.File) {}),
 		"hyperlink cells": workbook(t, func(book *excelize.File) {
 			_ = book.SetCellValue("Sheet1", "C4", "Our tea")
 			_ = book.SetCellHyperLink("Sheet1", "C4", "https://example.com/a?at=1,2#top", "External")
@@ -161,6 +163,11 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		workbook(t, func(book *excelize.File) {
 			_ = book.SetCellHyperLink("Sheet1", "C6", "https://example.com/old", "External")
 		}): "hyperlink to another address, https://example.com/old",
+		workbook(t, func(book *excelize.File) {
+			_ = book.SetCellValue("Sheet1", "C6", "www.example.com/new")
+			_ = book.SetCellHyperLink("Sheet1", "C6", "https://example.com/stale", "External")
+		}): "hyperlink to another address, https://example.com/stale",
+		`{"format": "shorthop-links", "version": 2, "links": [{"longUrl": "a.com"}]}`: "newer Shorthop",
 	} {
 		if got, err := readAll(content); !strings.Contains(fmt.Sprint(got, err), want) {
 			t.Errorf("%.60q: got %s %v, want %q", content, got, err, want)
@@ -192,6 +199,10 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	}
 	s := surveyor{Survey: Survey{Rows: MaxRows}}
 	if err := s.add(tables.Row{}); !strings.Contains(fmt.Sprint(err), "over 2 million rows") {
+		t.Error(err)
+	}
+	s = surveyor{total: tables.MaxUnpacked}
+	if err := s.add(tables.Row{Cells: []tables.Cell{"x"}}); !strings.Contains(fmt.Sprint(err), "MB of text") {
 		t.Error(err)
 	}
 }

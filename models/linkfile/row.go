@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"shorthop/internal/tables"
 	"shorthop/models/calendar"
@@ -156,7 +155,9 @@ func (r *row) settings(entry *Entry) links.Incoming {
 	} else if !in.Purged {
 		in.URL = new("")
 	}
-	if tags := r.text(Tags); tags != nil {
+	if tags := r.text(Tags); tags != nil && r.plan.Source == "Shorthop" {
+		in.Tags = new(strings.Split(*tags, ",")) // a tag of ours can hold the other separators
+	} else if tags != nil {
 		in.Tags = new(splitTags(*tags))
 	}
 	for _, part := range in.UTM.Parts() {
@@ -164,9 +165,8 @@ func (r *row) settings(entry *Entry) links.Incoming {
 	}
 	// Other shorteners take titles from pages, whatever those hold.
 	if in.Title != nil {
-		*in.Title = text.Clip(strings.Join(strings.FieldsFunc(*in.Title, func(r rune) bool { return r == '\r' || r == '\n' || r == '\t' }), " "), len(*in.Title))
-		if utf8.RuneCountInString(*in.Title) > links.MaxTitle {
-			*in.Title = string([]rune(*in.Title)[:links.MaxTitle])
+		var cut bool
+		if *in.Title, cut = text.Fit(*in.Title, links.MaxTitle); cut {
 			entry.Notes = append(entry.Notes, fmt.Sprintf("The title is cut to %d characters.", links.MaxTitle))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"shorthop/internal/tables"
@@ -52,7 +53,8 @@ type surveyor struct {
 	Survey
 	header []string // nil until a sheet is chosen
 	batch  []tables.Row
-	bytes  int
+	bytes  int // in the batch
+	total  int64
 	keep   func([]tables.Row) error
 }
 
@@ -69,6 +71,9 @@ func Read(content io.ReaderAt, size int64, keep func([]tables.Row) error) (Surve
 	s := &surveyor{Survey: Survey{Format: file.Format}, keep: keep}
 	if err := s.readSheets(file.Sheets); err != nil {
 		return Survey{}, err
+	}
+	if version, _ := strconv.Atoi(file.Envelope["version"]); file.Envelope["format"] == exportFormat && version > exportVersion {
+		return Survey{}, refuse("The file is from a newer Shorthop. Upgrade this one first.")
 	}
 	if s.Rows == 0 {
 		return Survey{}, refuse("The file has no rows with links in it.")
@@ -188,6 +193,10 @@ func (s *surveyor) add(row tables.Row) error {
 	}
 	s.widen(len(row.Cells))
 	for i, cell := range row.Cells {
+		// A workbook holds a text once, however many cells have it.
+		if s.total += int64(len(cell)); s.total > tables.MaxUnpacked {
+			return refuse("The file's cells hold over %d MB of text, which is the limit. Split it.", tables.MaxUnpacked>>20)
+		}
 		if s.bytes += len(cell); cell != "" {
 			s.Columns[i].note(cell)
 		}

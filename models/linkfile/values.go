@@ -114,10 +114,13 @@ func addressIn(cell tables.Cell) (string, error) {
 	if target == "" {
 		return shown, nil
 	}
-	if cut := strings.TrimRight(shown, ".…"); !hasScheme(shown) || (cut != shown && strings.HasPrefix(target, cut)) {
+	if cut := strings.TrimRight(shown, ".…"); !isAddress(tables.Cell(shown)) || (cut != shown && strings.HasPrefix(withoutScheme(target), withoutScheme(cut))) {
 		return target, nil
 	}
 	essence := func(address string) string {
+		if !hasScheme(shown) {
+			address = strings.TrimPrefix(withoutScheme(address), "www.")
+		}
 		address, _, _ = strings.Cut(address, "#")
 		if decoded, err := url.PathUnescape(address); err == nil {
 			address = decoded
@@ -126,6 +129,8 @@ func addressIn(cell tables.Cell) (string, error) {
 	}
 	if essence(shown) != essence(target) {
 		return shown, fmt.Errorf("is a hyperlink to another address, %s. Remove the hyperlink or mend the text", text.Clip(target, 200))
+	} else if !hasScheme(shown) {
+		return target, nil
 	}
 	return shown, nil
 }

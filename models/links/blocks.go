@@ -76,8 +76,8 @@ func (s *Service) refuseBlocked(field string, target destination.URL, held []rou
 		return nil
 	}
 	refusal := fault.At(field, blockedCode, "%s", explain(block))
-	if block.Source == blocklist.FromShortener || block.Source == blocklist.FromAllowOnly {
-		return refusal // an honest mistake
+	if block.Source == blocklist.FromShortener || block.Source == blocklist.FromAllowOnly || holdsPage(held, target) {
+		return refusal // an honest mistake, or a form that sent back what it was given
 	}
 	return offence{refusal}
 }

@@ -3,15 +3,10 @@ package links
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"strings"
 
 	"gorm.io/gorm"
 
-	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/changes"
 	"shorthop/models/codes"
@@ -132,6 +127,9 @@ func (s *Service) Duplicate(ctx context.Context, actor access.Actor, id int64) (
 }
 
 func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
+	if draft.URL == nil && draft.Unreadable != nil && draft.Expiry == nil {
+		return Link{}, draft.Unreadable // nothing of it was read, so its destination is not missing
+	}
 	domainID, err := s.Domains.Find(actor, draft.Domain, true)
 	draft.Unreadable = errors.Join(draft.Unreadable, err)
 	link := Link{
@@ -152,50 +150,6 @@ func (s *Service) prepare(actor access.Actor, draft Draft) (Link, error) {
 		link.ReuseHash = link.foundHash()
 	}
 	return link, nil
-}
-
-// foundHash is the ReuseHash of a link that can be found by its destination, and
-// by any marks, but that is not handed out in place of a new one.
-func (l *Link) foundHash(marks ...string) int64 {
-	sum := sha256.Sum256([]byte(strings.Join(append(marks, l.reuseKey()), "\n")))
-	return int64(binary.BigEndian.Uint64(sum[:])>>1) &^ 1
-}
-
-func (l *Link) plain() bool { return l.ReuseHash&1 == 1 }
-
-func (l *Link) reuseKey() string { return fmt.Sprintf("%d %d %s", l.WorkspaceID, l.DomainID, l.URL) }
-
-// reusable finds, by reuseKey, the live plain links that drafts could be given.
-func (s *Service) reusable(ctx context.Context, actor access.Actor, drafts []Draft, prepared []Outcome) (map[string]*Link, error) {
-	var hashes []int64
-	for i, draft := range drafts {
-		if prepared[i].Link.plain() && !draft.Another {
-			hashes = append(hashes, prepared[i].Link.ReuseHash)
-		}
-	}
-	byKey := map[string]*Link{}
-	if hashes == nil {
-		return byKey, nil
-	}
-	// The hash holds the workspace. Naming that too would tempt the planner to
-	// walk the workspace's index, so the rows are checked below.
-	var ids []int64
-	err := s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ? AND archived = ?", database.Numbers(hashes), false).Select("MIN(id)").Group("reuse_hash").Scan(&ids).Error
-	if err != nil || len(ids) == 0 {
-		return byKey, err
-	}
-	var found []*Link
-	if err := ownedBy(s.DB.Read(ctx), actor).Where("id IN ?", ids).Find(&found).Error; err != nil {
-		return nil, err
-	}
-	err = s.describeWithClicks(ctx, found...)
-	for _, link := range found {
-		// The link or its creator can be blocked while its URL is not.
-		if link.Block == nil {
-			byKey[link.reuseKey()] = link
-		}
-	}
-	return byKey, err
 }
 
 // pending is a valid link that has no code yet.

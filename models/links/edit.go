@@ -77,7 +77,7 @@ func (s *Service) editing(actor access.Actor, draft Draft) alteration {
 func (s *Service) rename(tx *gorm.DB, changed *changes.Set, link *Link, alias string) error {
 	link.FormerCodes = without(link.Codes(), link.key(alias))
 	if len(strings.Fields(link.FormerCodes)) > maxFormerCodes {
-		return fault.At("customAlias", "too_many_aliases", "This link already has %d old addresses, which is the limit. Make a new link.", maxFormerCodes)
+		return fault.At("customAlias", "too_many", "This link already has %d old addresses, which is the limit. Make a new link.", maxFormerCodes)
 	}
 	claims, err := s.startClaims(tx, changed, []codes.Key{link.key(alias)})
 	if err != nil {
@@ -160,6 +160,9 @@ func (s *Service) restoring(_ *gorm.DB, _ *changes.Set, link *Link) error {
 	// A link that was purged as expired can still be undeleted, for its figures and fallback.
 	if link.Purged && (link.DeletedAt == nil || pastRestoring(link.DeletedAt)) {
 		return errPurged()
+	}
+	if link.DeletedAt == nil && link.UsedUp() && !link.expired(now) {
+		return fault.New(fault.Conflict, "link_used_up", "/"+link.Code+" has had all its clicks. Raise or remove its click limit.")
 	}
 	// Undeleting keeps the expiry, unless the next cleanup would then purge the link.
 	if !link.Purged && link.expired(now) && (link.DeletedAt == nil || pastRestoring(link.ExpiresAt)) {

@@ -7,7 +7,6 @@ import (
 	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/codes"
-	"shorthop/models/fault"
 )
 
 const batchTimeout = time.Minute
@@ -65,28 +64,4 @@ func (s *Service) outgoing(ctx context.Context, actor access.Actor, after int64)
 		}
 	}
 	return batch, s.describeWithClicks(ctx, found...)
-}
-
-// ByURL returns a working link to exactly this destination, among the plain
-// ones, the imported ones and those made as Findable.
-func (s *Service) ByURL(ctx context.Context, actor access.Actor, domain, url string) (Link, error) {
-	if err := actor.RequireMember(); err != nil {
-		return Link{}, err
-	}
-	like, err := s.prepare(actor, Draft{URL: &url, Domain: domain})
-	if err != nil {
-		return Link{}, err
-	}
-	// As in reusable, the hash holds the workspace.
-	var ids []int64
-	err = s.withStatus(s.DB.Read(ctx).Model(&Link{}), Active).Where("reuse_hash IN ?", []int64{like.ReuseHash, like.foundHash()}).Limit(1).Pluck("id", &ids).Error
-	if err != nil {
-		return Link{}, err
-	}
-	for _, id := range ids {
-		if link, err := s.Get(ctx, actor, id); err != nil || (link.Status == Active && link.URL == like.URL) {
-			return link, err
-		}
-	}
-	return Link{}, fault.Missing("link")
 }

@@ -117,9 +117,11 @@ func (s *Service) checkIncoming(ctx context.Context, actor access.Actor, batch [
 		if link.CreatedAt = cmp.Or(in.CreatedAt, link.CreatedAt); link.MaxClicks > 0 {
 			link.Spent = in.Spent
 		}
-		// With no code, only what it says of itself tells that it came before.
-		if link.ReuseHash = link.foundHash(); in.Codes == nil {
+		switch {
+		case in.Codes == nil: // only what it says of itself tells that it came before
 			link.ReuseHash = link.foundHash(slices.Concat(link.Tags, []string{link.Title, link.Campaign, link.Notes})...)
+		case link.redirectsPlainly():
+			link.ReuseHash = link.foundHash()
 		}
 		checked[i] = Outcome{Link: link, Err: cmp.Or(err, link.checkStart())}
 	}

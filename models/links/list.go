@@ -41,9 +41,12 @@ type Query struct {
 	Tag      string
 	Campaign string
 	Creator  int64
+	Domain   string // empty for every domain
 	Sort     string // empty for the newest first
 	Cursor   string
 	Limit    int
+
+	domainID int64
 }
 
 // Page is part of a list.
@@ -65,6 +68,9 @@ func (s *Service) List(ctx context.Context, actor access.Actor, query Query) (Pa
 	}
 	from, err := query.check()
 	if err != nil {
+		return Page{}, err
+	}
+	if query.domainID, err = s.Domains.Find(actor, query.Domain, false); err != nil {
 		return Page{}, err
 	}
 	var page Page
@@ -111,6 +117,9 @@ func (s *Service) matching(ctx context.Context, actor access.Actor, query Query)
 	if query.Creator != 0 {
 		matches = matches.Where("creator_id = ?", query.Creator)
 	}
+	if query.Domain != "" {
+		matches = matches.Where("domain_id = ?", query.domainID)
+	}
 	for kind, label := range map[LabelKind]string{Tag: query.Tag, Campaign: query.Campaign} {
 		if label != "" {
 			matches = matches.Where("id IN (?)", labelled(s.DB.Read(ctx), actor, kind, label))
@@ -139,7 +148,7 @@ func (s *Service) exactMatch(ctx context.Context, actor access.Actor, query Quer
 
 // window bounds a query that no index serves, and returns the cursor at which the bound lies.
 func (s *Service) window(ctx context.Context, actor access.Actor, query Query, matches *gorm.DB, before int64) (*gorm.DB, string, error) {
-	if query.Tag != "" || query.Campaign != "" || (query.Search == "" && query.Status == "" && query.Creator == 0) {
+	if query.Tag != "" || query.Campaign != "" || (query.Search == "" && query.Status == "" && query.Creator == 0 && query.Domain == "") {
 		return matches, "", nil
 	}
 	var floor []int64

@@ -24,7 +24,11 @@ import (
 
 // Service runs the operations on links.
 type Service struct {
-	ClickStores
+
+	// Where the links' raw clicks are.
+	Warehouse clicks.Warehouse
+	Archive   clicks.Archive
+
 	DB       *database.DB
 	Clock    *clock.Clock
 	IDs      *ids.Generator

@@ -17,8 +17,8 @@ import (
 )
 
 // vet refuses the drafts whose destinations Google knows to be unsafe. It asks
-// about them all at once, before any row is locked.
-func (s *Service) vet(ctx context.Context, drafts []Draft) {
+// about them all at once, before any row is locked. One that is held already is no offence.
+func (s *Service) vet(ctx context.Context, drafts []Draft, held ...routing.Place) {
 	if !s.Threats.On() {
 		return
 	}
@@ -33,7 +33,11 @@ func (s *Service) vet(ctx context.Context, drafts []Draft) {
 			if parsed, err := destination.Parse(field, raw); err == nil && s.Blocks.ExceptionFor(parsed.Host, parsed.Text) == nil {
 				places = append(places, routing.Place{URL: parsed.Text, Host: parsed.Host})
 				refuse = append(refuse, func(warning string) {
-					draft.Unreadable = errors.Join(draft.Unreadable, offence{fault.At(field, blockedCode, "%s", warning)})
+					var refusal error = fault.At(field, blockedCode, "%s", warning)
+					if !holdsPage(held, parsed) {
+						refusal = offence{refusal}
+					}
+					draft.Unreadable = errors.Join(draft.Unreadable, refusal)
 				})
 			}
 		}
@@ -48,21 +52,21 @@ func (s *Service) vet(ctx context.Context, drafts []Draft) {
 
 // vetEdit treats a new destination as a new link. UTM values make one too.
 func (s *Service) vetEdit(ctx context.Context, actor access.Actor, id int64, draft *Draft) error {
-	vetted := []Draft{*draft}
-	if draft.URL == nil && draft.UTM != (destination.UTM{}) {
-		link, err := s.Get(ctx, actor, id)
-		if err != nil {
-			return err
-		}
-		vetted[0].URL = &link.URL
-	}
-	if len(vetted[0].destinations()) == 0 {
+	if len(draft.destinations()) == 0 && draft.UTM == (destination.UTM{}) {
 		return nil
 	}
-	if err := s.Blocks.CheckClient(actor.Client); err != nil {
+	if err := s.Blocks.CheckClient(actor.Client); err != nil || !s.Threats.On() {
 		return err
 	}
-	s.vet(ctx, vetted)
+	link, err := s.Get(ctx, actor, id)
+	if err != nil {
+		return err
+	}
+	vetted := []Draft{*draft}
+	if draft.URL == nil && draft.UTM != (destination.UTM{}) {
+		vetted[0].URL = &link.URL
+	}
+	s.vet(ctx, vetted, link.places()...)
 	draft.Unreadable = vetted[0].Unreadable
 	return nil
 }

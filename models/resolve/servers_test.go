@@ -150,3 +150,20 @@ func TestLimitsAndStrikesAddUpAcrossServers(t *testing.T) {
 	}
 	testkit.Equal(t, "answers to ten guesses on each, which had ten between them", fmt.Sprint(statuses), "map[422:10 429:10]")
 }
+
+func TestAChangeWhoseIDIsGivenOutAgainAfterAFailoverIsSeen(t *testing.T) {
+	site := testkit.New(t)
+	user := site.User()
+	user.Shorten("sale", "https://example.com/")
+	peer := site.Peer()
+	peer.Visit("/sale").LeadsTo("https://example.com/")
+	edit(user, "sale", oldURL)
+	awaitLocation(t, peer, "/sale", oldURL)
+	// The next poll evicts it once more.
+	before := peer.Cache.Stats().FromPrimary
+	testkit.Eventually(t, "the change has settled", func() bool { return peer.Visit("/sale").Status == 302 && peer.Cache.Stats().FromPrimary > before })
+	// The new primary never had that edit, and gives its id to another.
+	site.Exec("UPDATE links SET url = ?", newURL)
+	site.Exec("UPDATE changes SET created_at = ?", site.Clock.Now().Add(time.Second))
+	awaitLocation(t, peer, "/sale", newURL)
+}

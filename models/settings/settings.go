@@ -3,6 +3,10 @@
 package settings
 
 import (
+	"context"
+	"crypto/rand"
+	"strings"
+
 	"gorm.io/gorm"
 
 	"shorthop/internal/database"
@@ -38,4 +42,17 @@ func Ensure(tx *gorm.DB, name, value string) (string, error) {
 func Remove(tx *gorm.DB, name string) (bool, error) {
 	result := tx.Where("name = ?", name).Delete(&setting{})
 	return result.RowsAffected > 0, result.Error
+}
+
+// Site names this database in its backups and archive, so that another one that
+// is given the same file store leaves them alone. A restored one keeps the name.
+func Site(ctx context.Context, db *database.DB) (site string, err error) {
+	if site, err = Get(db.Read(ctx), "site"); err != nil || site != "" {
+		return site, err
+	}
+	err = db.Write(ctx, func(tx *gorm.DB) error {
+		site, err = Ensure(tx, "site", strings.ToLower(rand.Text()[:8]))
+		return err
+	})
+	return site, err
 }

@@ -113,7 +113,7 @@ func (l *Log) read(ctx context.Context, limit int) ([]Entry, error) {
 // newest reads part of one day, which may be archived or restored meanwhile. It asks
 // the warehouse first: a row is in the archive before it leaves there, and stays when it comes back.
 func (l *Log) newest(ctx context.Context, selected clicks.Selection, limit int) ([]clicks.Click, error) {
-	db, stores := l.service.db.Read(ctx), l.service.links.ClickStores
+	db, stores := l.service.db.Read(ctx), l.service.links
 	before, day := clicks.Ref{AtMs: l.atMs, ID: l.id}, selected.FromMs/clicks.DayMillis
 	if !l.withArchive {
 		return stores.Warehouse.Newest(db, selected, before, limit)

@@ -130,11 +130,7 @@ func (s *Service) Revoke(ctx context.Context, actor access.Actor, id int64) erro
 		return err
 	}
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		result := sharesOf(tx, actor).Where("id = ?", id).Delete(&Share{})
-		if result.Error == nil && result.RowsAffected == 0 {
-			return fault.Missing("report")
-		}
-		return result.Error
+		return database.Changed(sharesOf(tx, actor).Where("id = ?", id).Delete(&Share{}), fault.Missing("report"))
 	})
 }
 

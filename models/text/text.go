@@ -61,3 +61,12 @@ func Clip(value string, limit int) string {
 func IsInvisible(r rune) bool {
 	return unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
+
+// Fit makes one line of at most limit characters from text that must not be refused, such as a title from elsewhere.
+func Fit(value string, limit int) (line string, cut bool) {
+	words := strings.FieldsFunc(value, func(r rune) bool { return r == '\r' || r == '\n' || r == '\t' })
+	if line = Clip(strings.Join(words, " "), len(value)); utf8.RuneCountInString(line) > limit {
+		return string([]rune(line)[:limit]), true
+	}
+	return line, false
+}

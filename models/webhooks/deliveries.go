@@ -79,7 +79,6 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, id int64) (Deliv
 		return delivery, err
 	}
 	s.attempt(ctx, hook, &delivery)
-	delivery.NextAt = nil
 	err = s.DB.Write(ctx, func(tx *gorm.DB) error { return tx.Create(&delivery).Error })
 	return delivery, err
 }

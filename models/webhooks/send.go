@@ -146,7 +146,7 @@ func (s *Service) attempt(ctx context.Context, hook Webhook, d *Delivery) {
 	case status/100 != 2:
 		d.Problem = strings.TrimSpace(fmt.Sprint("The receiver answered ", status, " ", http.StatusText(status))) + "."
 	}
-	if d.Problem != "" && d.Attempts <= len(retryAfter) {
+	if d.Problem != "" && d.Event != testEvent && d.Attempts <= len(retryAfter) {
 		d.NextAt = new(now.Add(retryAfter[d.Attempts-1]))
 	}
 }

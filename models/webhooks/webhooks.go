@@ -132,7 +132,7 @@ func (s *Service) apply(actor access.Actor, hook *Webhook, draft Draft) error {
 	}
 	if draft.URL != nil && (*draft.URL != hook.URL || hook.URL == "") {
 		if !s.MayAdd(actor) {
-			return fault.New(fault.Forbidden, "webhooks_off", "On this site only admins can add webhooks. The setting --webhooks opens them to every workspace's owners.")
+			return fault.New(fault.Forbidden, "webhooks_off", "On this site only admins can add webhooks. The setting --owner-webhooks opens them to every workspace's owners.")
 		}
 		parsed, err := destination.Parse("url", *draft.URL)
 		if err == nil && !s.Client.MayDial(parsed.Host) {
@@ -198,10 +198,14 @@ func (s *Service) save(ctx context.Context, actor access.Actor, was Webhook, dra
 
 // Remove deletes a webhook with its log.
 func (s *Service) Remove(ctx context.Context, actor access.Actor, id int64) error {
-	if _, err := s.Get(ctx, actor, id); err != nil {
+	hook, err := s.Get(ctx, actor, id)
+	if err != nil {
 		return err
 	}
-	_, err := s.DB.DeleteAll(ctx, "webhooks", "id", "id = ?", id)
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		parsed, _ := destination.Parse("", hook.URL)
+		return errors.Join(tx.Where("id = ?", id).Delete(&Webhook{}).Error, s.Audit.Record(tx, actor, "webhook.remove", parsed.Host, ""))
+	})
 	return errors.Join(err, s.removeOrphans(ctx))
 }
 

@@ -106,11 +106,7 @@ func (s *Service) Invitations(ctx context.Context, actor access.Actor) (all []In
 // Withdraw ends an invitation.
 func (s *Service) Withdraw(ctx context.Context, actor access.Actor, id int64) error {
 	return s.asOwner(ctx, actor, func(tx *gorm.DB) error {
-		result := tx.Where("id = ? AND workspace_id = ?", id, actor.WorkspaceID).Delete(&Invitation{})
-		if result.Error == nil && result.RowsAffected == 0 {
-			return fault.Missing("invitation")
-		}
-		return result.Error
+		return database.Changed(tx.Where("id = ? AND workspace_id = ?", id, actor.WorkspaceID).Delete(&Invitation{}), fault.Missing("invitation"))
 	})
 }
 

@@ -56,11 +56,8 @@ func keepOwner(tx *gorm.DB, workspaceID int64) error {
 }
 
 func setRole(tx *gorm.DB, workspaceID, userID int64, role access.Role) error {
-	result := member(tx, workspaceID, userID).Update("role", role)
-	if result.Error == nil && result.RowsAffected == 0 {
-		return fault.Missing("member")
-	} else if result.Error != nil || role == access.Owner {
-		return result.Error
+	if err := database.Changed(member(tx, workspaceID, userID).Update("role", role), fault.Missing("member")); err != nil || role == access.Owner {
+		return err
 	}
 	return errors.Join(withdrawInvitations(tx, workspaceID, userID), keepOwner(tx, workspaceID))
 }
@@ -103,10 +100,8 @@ func leave(tx *gorm.DB, workspaceID, userID int64) error {
 	if _, err := lock(tx, workspaceID); err != nil {
 		return err
 	}
-	if result := member(tx, workspaceID, userID).Delete(&Member{}); result.Error != nil {
-		return result.Error
-	} else if result.RowsAffected == 0 {
-		return fault.Missing("member")
+	if err := database.Changed(member(tx, workspaceID, userID).Delete(&Member{}), fault.Missing("member")); err != nil {
+		return err
 	}
 	keys := tx.Table("api_keys").Where("workspace_id = ? AND user_id = ?", workspaceID, userID).Delete(nil)
 	return errors.Join(keys.Error, withdrawInvitations(tx, workspaceID, userID), keepOwner(tx, workspaceID))

@@ -246,3 +246,14 @@ func TestAnOlderDatabaseFitsANewerArchive(t *testing.T) {
 		testkit.Equal(t, "the same segments", slices.Equal(w.files(), files), true)
 	})
 }
+
+func TestAnotherSiteOnTheSameStoreErasesNothingOfOurs(t *testing.T) {
+	w := newWorld(t)
+	w.run()
+	other := testkit.New(t, "--storage-url", "file://"+w.store)
+	testkit.Must(t, archive.EraseWorkspace(t.Context(), other.DB, w.users[0].Actor.WorkspaceID))
+	_, err := other.Jobs.RunNow(t.Context(), "archive")
+	testkit.Must(t, err)
+	testkit.Equal(t, "segments that it took up", other.Count("archive_segments"), 0)
+	w.holds("after its erasure", w.new, w.old)
+}

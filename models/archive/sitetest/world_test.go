@@ -89,7 +89,7 @@ func (w *world) nameOf(path string) string {
 }
 
 func (w *world) leased(work func(context.Context) error) error {
-	_, err := w.Jobs.HoldingArchive(w.t.Context(), func() {}, func(ctx context.Context) (string, error) { return "", work(ctx) })
+	_, err := w.Jobs.Holding(w.t.Context(), "archive", func() {}, func(ctx context.Context) (string, error) { return "", work(ctx) })
 	return err
 }
 

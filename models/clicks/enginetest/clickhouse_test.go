@@ -231,3 +231,17 @@ func TestAURLWithoutAPortGetsClickHousesOwn(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Equal(t, "the server", server, clickhouse.Server{Origin: "https://[::1]:8443", User: "me", Password: "p@ss", Database: "clicks"})
 }
+
+func TestAMistypedClickHouseNeitherLocksASiteOutNorPassesForAnEmptyOne(t *testing.T) {
+	s := newShop(t)
+	s.spool(5, 1)
+	s.Settle()
+	nowhere, err := servers.FreeAddress()
+	testkit.Must(t, err)
+	s.run(1, "clicks", "move", "--clickhouse-url", "http://"+nowhere+"/clicks")
+	s.run(0, "migrate")
+
+	url := testkit.ClickHouseURL(t)
+	s.run(0, "clicks", "move", "--clickhouse-url", url)
+	says(t, s.run(1, "jobs", "run", "rebuild-rollups", "--clickhouse-url", url+"x"), "lacks their tables")
+}

@@ -1,4 +1,4 @@
--- The SQLite twin of mysql/00007_archive.sql.
+-- The SQLite twin of mysql/00006_archive.sql.
 -- +goose Up
 CREATE TABLE archived_days (
   day INTEGER NOT NULL PRIMARY KEY
