@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -166,7 +165,7 @@ func (b *browser) resize(width int64, scheme string) {
 }
 
 // audit checks the page with axe and for sideways scrolling, wide and narrow,
-// light and dark. SHORTHOP_SCREENSHOTS names a folder for a picture of each.
+// light and dark.
 func (b *browser) audit(name string) {
 	b.t.Helper()
 	b.do("load axe", chromedp.Evaluate[chromedp.Void](b.axe))
@@ -182,10 +181,6 @@ func (b *browser) audit(name string) {
 		if violations != "" {
 			b.t.Errorf("axe on %s: %.1500s", what, violations)
 		}
-		if dir := os.Getenv("SHORTHOP_SCREENSHOTS"); dir != "" {
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-			testkit.Must(b.t, err)
-			testkit.Must(b.t, os.WriteFile(filepath.Join(dir, what+".png"), picture, 0o600))
-		}
+		b.picture(what)
 	}
 }

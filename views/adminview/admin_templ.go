@@ -54,7 +54,7 @@ func frame(tab string) templ.Component {
 				{Label: "Reports", Path: paths.AdminReports}, {Label: "Links", Path: paths.AdminLinks}, {Label: "Blocks", Path: paths.AdminBlocks},
 				{Label: "Lists", Path: paths.AdminLists}, {Label: "Clients", Path: paths.AdminClients}, {Label: "Users", Path: paths.AdminUsers},
 				{Label: "Workspaces", Path: paths.AdminWorkspaces}, {Label: "Domains", Path: paths.AdminDomains},
-				{Label: "Settings", Path: paths.AdminSettings}, {Label: "Status", Path: paths.AdminStatus}, {Label: "Audit log", Path: paths.AdminAudit},
+				{Label: "Settings", Path: paths.AdminSettings}, {Label: "Status", Path: paths.AdminStatus}, {Label: "Audit", Path: paths.AdminAudit},
 			}, tab).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

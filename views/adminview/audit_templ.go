@@ -211,7 +211,7 @@ func Audit(entries []audit.Entry, search string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = frame("Audit log").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = frame("Audit").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

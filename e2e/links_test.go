@@ -16,7 +16,12 @@ import (
 // setUp starts a server on MySQL, and follows the link that it prints.
 func setUp(t *testing.T, flags ...string) (*instance, *browser) {
 	t.Helper()
-	in := prepare(t, testkit.MySQLURL(t), flags...)
+	return setUpOn(t, testkit.MySQLURL(t), flags...)
+}
+
+func setUpOn(t *testing.T, databaseURL string, flags ...string) (*instance, *browser) {
+	t.Helper()
+	in := prepare(t, databaseURL, flags...)
 	b := openBrowser(in)
 	testkit.Must(t, in.Serve())
 	link := regexp.MustCompile(`/app/set-up\?token=\w+`)
