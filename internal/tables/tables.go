@@ -112,7 +112,8 @@ func emit(row Row, visit func(Row) error) error {
 		return refuse("Row %d has over %d columns, which is the limit.", row.Number, MaxColumns)
 	} else if len(row.Cells) == 0 {
 		return nil
-	} else if cap(row.Cells) > 2*MaxColumns {
+	}
+	if cap(row.Cells) > 2*MaxColumns {
 		row.Cells = slices.Clone(row.Cells) // visit may keep it, and a sheet can be padded with thousands of empty cells
 	}
 	return visit(row)
