@@ -39,6 +39,8 @@ type Ingester struct {
 	Spool    *spool.Spool
 	Enricher *Enricher
 	Broker   *kafka.Producer // or nil
+	// Awaited is how many links visitors are waiting for the database to give.
+	Awaited func() int
 
 	working sync.Mutex
 	progress
@@ -79,7 +81,7 @@ func (in *Ingester) Run(ctx context.Context) {
 	)
 	for ctx.Err() == nil {
 		started, queue, stored, limit := time.Now(), in.Spool.Stats(), in.stored.Load(), in.batchSize()
-		if pace.look(started, queue.Appended, queue.BacklogBytes, queue.MaxBytes); pace.resting(started) || started.Before(due) {
+		if pace.look(started, queue.Appended, in.Awaited(), queue.BacklogBytes, queue.MaxBytes); pace.resting(started) || started.Before(due) {
 			clock.Sleep(ctx, lookEvery)
 			continue
 		} else if pace.burst {

@@ -8,6 +8,8 @@ const (
 	// burstRate is the fewest clicks a second that can be a burst. It keeps a
 	// slow moment of the database from making ordinary traffic look like one.
 	burstRate = 20_000
+	// burstQueue is how many links visitors must be waiting for at one moment.
+	burstQueue = 16
 	// burstBatch is stored at a time in a burst: few enough that visitors do not queue behind it.
 	burstBatch = 500
 	// burstRest is how many times as long as such a batch took ingest then rests.
@@ -16,8 +18,9 @@ const (
 
 // pacer lets redirects go first in a burst. When clicks arrive half again as
 // fast as they can be stored, the backlog grows whatever ingest does, and its
-// work only takes processor time from visitors. So it slows to a trickle, and
-// catches up afterwards.
+// work only takes processor time from visitors. When they queue for links that
+// are not cached yet, it takes the database from them too. So it slows to a
+// trickle, and catches up afterwards.
 type pacer struct {
 	speed     float64 // clicks stored a second, while storing
 	restUntil time.Time
@@ -29,11 +32,11 @@ type pacer struct {
 	burst     bool
 }
 
-// look notes how many clicks have been spooled so far. Once a quarter of the
-// spool is used, keeping clicks matters more than speed.
-func (p *pacer) look(now time.Time, appended uint64, backlog, room int64) {
+// look notes how many clicks have been spooled so far, and how many links visitors
+// wait for. Once a quarter of the spool is used, keeping clicks matters more than speed.
+func (p *pacer) look(now time.Time, appended uint64, awaited int, backlog, room int64) {
 	if elapsed := now.Sub(p.looked); elapsed >= lookEvery {
-		if float64(appended-p.appended)/elapsed.Seconds() > max(1.5*p.speed, burstRate) {
+		if awaited >= burstQueue || float64(appended-p.appended)/elapsed.Seconds() > max(1.5*p.speed, burstRate) {
 			if p.looked.After(p.calmAfter) {
 				p.fastSince = p.looked
 			}

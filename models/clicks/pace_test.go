@@ -28,10 +28,25 @@ func TestIngestRestsOnlyInABurstAndWhileTheSpoolHasRoom(t *testing.T) {
 		{"a second after the burst", time.Second, 100, 10, false},
 	} {
 		now, appended = now.Add(c.lasts), appended+uint64(c.rate*c.lasts.Seconds())
-		pace.look(now, appended, c.backlog, 100)
+		pace.look(now, appended, 0, c.backlog, 100)
 		pace.stored(now, burstBatch, 50*time.Millisecond)
 		if pace.resting(now) != c.rests || pace.resting(now.Add(time.Second)) {
 			t.Errorf("%s: resting is %v", c.what, pace.resting(now))
+		}
+	}
+}
+
+func TestIngestRestsWhileVisitorsQueueForTheDatabase(t *testing.T) {
+	pace, now := pacer{speed: 20_000}, time.Unix(1_000_000, 0)
+	for _, c := range []struct {
+		awaited int
+		backlog int64
+		rests   bool
+	}{{burstQueue - 1, 0, false}, {burstQueue, 0, true}, {burstQueue, 25, false}, {0, 0, false}} {
+		now = now.Add(time.Second)
+		pace.look(now, 0, c.awaited, c.backlog, 100)
+		if pace.stored(now, burstBatch, 50*time.Millisecond); pace.resting(now) != c.rests {
+			t.Errorf("%+v: resting is %v", c, pace.resting(now))
 		}
 	}
 }

@@ -156,6 +156,13 @@ func (c *Cache) land(batch []*flight, groups map[codes.Key]links.Group, asked ti
 	}
 }
 
+// Awaited is how many keys are on their way from the database.
+func (c *Cache) Awaited() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.flights)
+}
+
 // Evict forgets key, and any load of it that is under way.
 func (c *Cache) Evict(key codes.Key) {
 	c.mu.Lock()
