@@ -100,8 +100,8 @@ func (h *Handler) send(c *fiber.Ctx, answer resolve.Answer, referrer string) err
 		header := &c.Response().Header
 		header.SetStatusCode(answer.Status)
 		header.SetNoDefaultContentType(true)
-		header.Add(fiber.HeaderLocation, answer.Location)
-		header.Add(fiber.HeaderCacheControl, "no-store")
+		header.SetCanonical(utils.UnsafeBytes(fiber.HeaderLocation), utils.UnsafeBytes(answer.Location))
+		header.SetCanonical(utils.UnsafeBytes(fiber.HeaderCacheControl), utils.UnsafeBytes("no-store"))
 		return nil
 	case resolve.NotAllowed:
 		return notAllowed(c)
@@ -112,22 +112,18 @@ func (h *Handler) send(c *fiber.Ctx, answer resolve.Answer, referrer string) err
 	}
 }
 
-// visitor goes through the headers once, which costs less than looking up eight.
-func (h *Handler) visitor(c *fiber.Ctx) (v clicks.Visitor) {
+// visitor looks each header up, as ranging over them allocates five times.
+func (h *Handler) visitor(c *fiber.Ctx) clicks.Visitor {
+	header := &c.Request().Header
+	get := func(name string) string { return utils.UnsafeString(header.Peek(name)) }
+	v := clicks.Visitor{Agent: utils.UnsafeString(header.UserAgent()), Referrer: get(fiber.HeaderReferer), Language: get(fiber.HeaderAcceptLanguage)}
+	for _, name := range [...]string{"Sec-Purpose", "Purpose", "X-Moz", "X-Purpose"} {
+		purpose := get(name)
+		v.Prefetch = v.Prefetch || strings.HasPrefix(purpose, "prefetch") || purpose == "preview"
+	}
 	var forwarded string
-	for name, raw := range c.Request().Header.All() {
-		switch value := utils.UnsafeString(raw); string(name) {
-		case fiber.HeaderUserAgent:
-			v.Agent = value
-		case fiber.HeaderReferer:
-			v.Referrer = value
-		case fiber.HeaderAcceptLanguage:
-			v.Language = value
-		case fiber.HeaderXForwardedFor:
-			forwarded = request.JoinHops(forwarded, value)
-		case "Sec-Purpose", "Purpose", "X-Moz", "X-Purpose":
-			v.Prefetch = v.Prefetch || strings.HasPrefix(value, "prefetch") || value == "preview"
-		}
+	for _, line := range header.PeekAll(fiber.HeaderXForwardedFor) {
+		forwarded = request.JoinHops(forwarded, utils.UnsafeString(line))
 	}
 	v.Address = h.clients.Address(c, forwarded)
 	return v

@@ -13,7 +13,7 @@ const (
 	// burstBatch is stored at a time in a burst: few enough that visitors do not queue behind it.
 	burstBatch = 500
 	// burstRest is how many times as long as such a batch took ingest then rests.
-	burstRest = 12
+	burstRest = 40
 )
 
 // pacer lets redirects go first in a burst. When clicks arrive half again as

@@ -29,7 +29,7 @@ func TestIngestRestsOnlyInABurstAndWhileTheSpoolHasRoom(t *testing.T) {
 	} {
 		now, appended = now.Add(c.lasts), appended+uint64(c.rate*c.lasts.Seconds())
 		pace.look(now, appended, 0, c.backlog, 100)
-		pace.stored(now, burstBatch, 50*time.Millisecond)
+		pace.stored(now, burstBatch, 20*time.Millisecond)
 		if pace.resting(now) != c.rests || pace.resting(now.Add(time.Second)) {
 			t.Errorf("%s: resting is %v", c.what, pace.resting(now))
 		}
