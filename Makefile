@@ -1,8 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SCRIPTS := static/dist/app.js
-# The binary, the linters and most tests then share one compilation.
+# The binary, the linters and most tests then share one compilation. None of them reads
+# the debugger's tables, which are slow to write.
 export CGO_ENABLED := 0
-export GOFLAGS += -trimpath
+export GOFLAGS += -trimpath -gcflags=all=-dwarf=false
 
 .PHONY: run build dist demo test bench lint generate data clean
 
@@ -23,14 +24,20 @@ demo: build
 	env -u SHORTHOP_DATABASE_URL -u SHORTHOP_DATABASE_URL_FILE sh -c \
 		'bin/shorthop demo --data-dir data-demo && exec bin/shorthop serve --data-dir data-demo'
 
-# These use a database, and run on SQLite, MariaDB and MySQL. The race detector slows
-# SQLite tenfold and cannot see into the binary that e2e runs, so it goes with MySQL.
+# These use a database, and run on SQLite and MySQL, and the first three on MariaDB too.
 ON_DATABASES := ./handlers/... ./internal/cli/... ./jobs/... ./models/archive/... ./models/backup/... ./models/clicks/enginetest/... ./internal/promises/...
+# The race detector slows SQLite tenfold and cannot see into the binary that e2e runs, so it
+# goes with MySQL. It would add minutes to these packages, so of them it takes only the tests
+# in which several clients or servers act at once.
+SLOW_TO_RACE := ./handlers ./models/backup ./models/linkfile
+AT_ONCE := Server|Parallel|Races|While|OneTime|Once|OneAdmin|EachOther|Webhook
 TEST := go test -vet=off -timeout 20m
 test: $(SCRIPTS)
 	$(TEST) -parallel 4 ./e2e $(ON_DATABASES)
 	SHORTHOP_TEST_DATABASE=mariadb $(TEST) ./handlers/... ./internal/cli/... ./jobs/...
-	SHORTHOP_TEST_DATABASE=mysql CGO_ENABLED=1 $(TEST) -race $$(go list ./... | grep -v /e2e)
+	SHORTHOP_TEST_DATABASE=mysql $(TEST) $(SLOW_TO_RACE)
+	SHORTHOP_TEST_DATABASE=mysql CGO_ENABLED=1 $(TEST) -race $$(go list ./... | grep -vxF "$$(go list ./e2e $(SLOW_TO_RACE))")
+	SHORTHOP_TEST_DATABASE=mysql CGO_ENABLED=1 $(TEST) -race ./handlers -run '$(AT_ONCE)'
 
 # BENCH picks benchmarks by name, as in: make bench BENCH=cached,misses
 bench: build
