@@ -82,6 +82,10 @@ func linkDigests(tx *gorm.DB, raw Warehouse, rollups []Rollup, untilMs int64) (m
 	)
 	stored := tx.Table("link_digests").Select("link_id, clicks, until_ms, sketch").Where("day = ? AND link_id IN ?", day, database.Numbers(slices.Collect(maps.Keys(all))))
 	err := database.Each(stored, []any{&link, &clicks, &until, &sketch}, func() error {
+		// A digest that is ahead of our clock cannot give clicks back, so its day is counted again.
+		if until > untilMs {
+			clicks, until = 0, day*DayMillis
+		}
 		all[link].load(clicks, until, slices.Clone(sketch))
 		return nil
 	})
@@ -123,6 +127,9 @@ func (at workspaceDay) digest(tx *gorm.DB, raw Warehouse, clicks, untilMs int64)
 	}
 	if err := at.in(tx, "workspace_digests").Limit(1).Scan(&stored).Error; err != nil {
 		return nil, err
+	}
+	if stored.UntilMs > untilMs {
+		return at.digestFromLinks(tx, raw, untilMs)
 	}
 	d := newDigest(at.Day)
 	if d.links = map[int64]int64{}; d.load(stored.Clicks, stored.UntilMs, stored.Sketch) {

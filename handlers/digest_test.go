@@ -1,0 +1,46 @@
+package handlers_test
+
+import (
+	"fmt"
+	"net/netip"
+	"testing"
+	"time"
+
+	"shorthop/internal/testkit"
+	"shorthop/models/clicks"
+	"shorthop/models/links"
+)
+
+func TestADigestByAClockThatIsBehindCountsNoClickTwice(t *testing.T) {
+	t.Parallel()
+	site := testkit.New(t)
+	user, midnight := site.User(), at(t, "2026-03-01T00:00:00Z")
+	var made [2]links.Link
+	for i := range made {
+		link, _, err := site.Links.Create(t.Context(), user.Actor, links.Draft{URL: new(fmt.Sprint("https://example.com/", i))})
+		testkit.Must(t, err)
+		made[i] = link
+	}
+	click := func(link links.Link, hours ...time.Duration) {
+		for _, hour := range hours {
+			site.Recorder.Record(&clicks.Hit{
+				At: midnight.Add(hour * time.Hour).UnixMilli(), WorkspaceID: link.WorkspaceID, LinkID: link.ID, Code: link.Code,
+				Visitor: clicks.Visitor{Address: netip.MustParseAddr("127.0.0.1"), Agent: testkit.Chrome},
+			})
+		}
+		site.Settle()
+	}
+	digest := func(hour time.Duration) {
+		_, err := clicks.StoreDigests(t.Context(), site.DB, site.Warehouse, midnight.Add(hour*time.Hour))
+		testkit.Must(t, err)
+	}
+
+	click(made[0], 12, 13, 14)
+	digest(20)
+	click(made[1], 1)
+	digest(6)
+	click(made[1], 2)
+	got := flatten(t, user.API("GET", "/stats?from=2026-03-01&to=2026-03-01&tz=UTC", nil).Is(200).Body, "day")
+	testkit.Equal(t, "the first link's clicks", got[fmt.Sprint("linkId ", made[0].ID)], 3)
+	testkit.Equal(t, "the second link's clicks", got[fmt.Sprint("linkId ", made[1].ID)], 2)
+}
