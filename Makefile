@@ -4,6 +4,8 @@ SCRIPTS := static/dist/app.js
 # the debugger's tables, which are slow to write.
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath -gcflags=all=-dwarf=false
+# `go tool` would compile the standard library again, without those flags.
+TEMPL := go run github.com/a-h/templ/cmd/templ
 
 .PHONY: run build dist demo test bench lint generate data clean
 
@@ -47,13 +49,13 @@ bench: build
 lint: static/node_modules/.package-lock.json
 	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint" golangci-lint run
 	npm --prefix static run --silent lint
-	go tool templ fmt -fail views
-	go tool templ generate -check -path views
+	$(TEMPL) fmt -fail views
+	$(TEMPL) generate -check -path views
 	go mod tidy -diff
 
 generate:
-	go tool templ fmt views
-	go tool templ generate -path views
+	$(TEMPL) fmt views
+	$(TEMPL) generate -path views
 
 data:
 	node static/scripts/refresh-data.js
