@@ -60,7 +60,7 @@ func (l *lab) blocklist() {
 	remove(id)
 
 	s.warm()
-	wrk := l.wrk(s.requests())
+	wrk := l.wrk(s.requests(), 3) // short, so that the machine drifts little between a pair
 	var ratios []float64
 	for range listRounds {
 		without := s.flatOut(wrk, func() {})

@@ -18,7 +18,7 @@ func (l *lab) memory() {
 	l.verdict("Memory, idle", fmt.Sprintf("%.0f MB", idle), "under 80 MB", idle < 80)
 
 	s.warm()
-	s.flatOut(l.wrk(s.requests()), func() {})
+	s.flatOut(l.wrk(s.requests(), 10), func() {})
 	loaded := megabytes(s.PID(), "VmHWM")
 	l.verdict("Memory, most at full load", fmt.Sprintf("%.0f MB", loaded), "under 300 MB", loaded < 300)
 

@@ -31,7 +31,7 @@ func (l *lab) cached() {
 	s := l.main
 	s.warm()
 	nginx, address := l.startNginx()
-	wrk := l.wrk(s.requests())
+	wrk := l.wrk(s.requests(), 10)
 	var ratios []float64
 	for range rounds {
 		limit := wrk(address, nginx.PID())
@@ -47,7 +47,7 @@ func (l *lab) cached() {
 func (l *lab) outage() {
 	s := l.main
 	s.warm()
-	wrk := l.wrk(s.requests())
+	wrk := l.wrk(s.requests(), 10)
 	usual := s.flatOut(wrk, func() {})
 	check(l.mysql.Signal(syscall.SIGSTOP))
 	first := s.drive(plan{count: 1, clients: 1, status: 503, request: func(int) []byte { return bareRequest("GET", "unknown") }})

@@ -80,12 +80,12 @@ func (o wrkOutcome) String() string {
 	return fmt.Sprintf("%s, %.1f µs of CPU a request", o.outcome, o.cpuMicros)
 }
 
-// wrk returns a function that sends requests to a server for 10 s, as fast as it answers.
-func (l *lab) wrk(requests [][]byte) func(address string, pid int) wrkOutcome {
+// wrk returns a function that sends requests to a server for so many seconds, as fast as it answers.
+func (l *lab) wrk(requests [][]byte, seconds int) func(address string, pid int) wrkOutcome {
 	script, file := l.write("load.lua", []byte(wrkScript)), l.write("requests", bytes.Join(requests, []byte{0}))
 	return func(address string, pid int) (o wrkOutcome) {
 		cpu := cpuSeconds(pid)
-		output := must(exec.CommandContext(context.Background(), "wrk", "-t1", fmt.Sprint("-c", connections), "-d10s", "-s", script, "http://"+address, "--", file).Output())
+		output := must(exec.CommandContext(context.Background(), "wrk", "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", seconds, "s"), "-s", script, "http://"+address, "--", file).Output())
 		var micros, p50, p99, failed int
 		_, result, _ := strings.Cut(string(output), "result ")
 		if must(fmt.Sscan(result, &o.requests, &micros, &p50, &p99, &failed)); failed > 0 {
