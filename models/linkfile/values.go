@@ -27,7 +27,7 @@ func isNothing(value string) bool {
 // A count has no fraction, so 1.532 is as clear as 1,532.
 var wholeNumber = regexp.MustCompile(`^\+?(\d{1,3}(?:[,.'’\x{a0}\x{202f}\x{2009} ]\d{3})+|\d{1,2}(?:,\d\d)+,\d{3}|\d+)(?:[.,]0{1,2})?$`)
 
-var scientific = regexp.MustCompile(`^(\d)[.,](\d+)[eE]\+?(\d\d?)$`)
+var scientific = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[eE]\+?(\d\d?)$`)
 
 func parseCount(value string) (int64, error) {
 	const most = 1e15
@@ -35,8 +35,11 @@ func parseCount(value string) (int64, error) {
 	if strings.Trim(value, "0123456789") != "" {
 		if parts := wholeNumber.FindStringSubmatch(width.Fold.String(value)); parts != nil {
 			digits = strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' || r > '9' }), "")
-		} else if parts := scientific.FindStringSubmatch(value); parts != nil && len(parts[2]) == number(parts[3]) {
-			digits = parts[1] + parts[2] // with fewer, a spreadsheet has rounded it
+		} else if parts := scientific.FindStringSubmatch(value); parts != nil {
+			// With fewer digits than places, a spreadsheet has rounded it.
+			if fraction, places := parts[2], number(parts[3]); len(fraction) >= places && strings.Trim(fraction[places:], "0") == "" {
+				digits = parts[1] + fraction[:places]
+			}
 		}
 	}
 	count, err := strconv.ParseInt(digits, 10, 64)
