@@ -74,7 +74,13 @@ func (s *segment) write(record []byte) (written bool) {
 
 // seal syncs the segment and cuts off its unused room. Nothing appends to it any more.
 func (s *segment) seal() error {
-	return errors.Join(s.mapped.Flush(), s.mapped.Unmap(), s.file.Truncate(s.used), s.file.Close())
+	unmapped := errors.Join(s.mapped.Flush(), s.mapped.Unmap())
+	// A file that something cut stays short. Filled up with zeros, its loss would pass for unused room.
+	info, err := s.file.Stat()
+	if err == nil && info.Size() > s.used {
+		err = s.file.Truncate(s.used)
+	}
+	return errors.Join(unmapped, err, s.file.Close())
 }
 
 // findSegments lists the files that earlier runs left, oldest first, and the next free sequence number.

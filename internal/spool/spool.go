@@ -31,6 +31,7 @@ type Spool struct {
 	segmentBytes int
 	maxBytes     int64
 	log          *slog.Logger
+	create       func(dir string, sequence int64, size int) (*segment, error)
 
 	mu       sync.Mutex
 	segments []*segment // oldest first; all that hold records, and the active one
@@ -42,6 +43,10 @@ type Spool struct {
 	appended uint64
 	dropped  uint64
 	damaged  uint64
+
+	// One segment is made at a time. Two could pass the size limit together, and be used out of order.
+	preparing bool
+	prepared  sync.Cond
 
 	buffer []byte // the reader's
 
@@ -59,8 +64,9 @@ func Open(dir string, maxBytes int64, log *slog.Logger) (*Spool, error) {
 	}
 	s := &Spool{
 		dir: dir, maxBytes: maxBytes, segmentBytes: int(min(maxSegmentBytes, maxBytes/4)), log: log,
-		wake: make(chan struct{}, 1), closing: make(chan struct{}),
+		create: createSegment, wake: make(chan struct{}, 1), closing: make(chan struct{}),
 	}
+	s.prepared.L = &s.mu
 	var err error
 	if s.segments, s.sequence, err = findSegments(dir); err != nil {
 		return nil, fmt.Errorf("read the spool folder: %w", err)
@@ -75,7 +81,10 @@ func Open(dir string, maxBytes int64, log *slog.Logger) (*Spool, error) {
 func (s *Spool) Append(record []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.active == nil || int(s.active.used)+headerSize+len(record) > s.segmentBytes {
+	for !s.fits(record) && s.preparing && s.failure == nil {
+		s.prepared.Wait()
+	}
+	if !s.fits(record) {
 		s.rotate()
 	}
 	if s.active != nil && s.active.write(record) {
@@ -87,12 +96,16 @@ func (s *Spool) Append(record []byte) bool {
 	return false
 }
 
+func (s *Spool) fits(record []byte) bool {
+	return s.active != nil && int(s.active.used)+headerSize+len(record) <= s.segmentBytes
+}
+
 func (s *Spool) rotate() {
 	if s.spare == nil && s.failure == nil {
 		// The keeper is late. Waiting for the disk beats dropping the record.
 		var err error
 		if err = s.checkRoom(); err == nil {
-			s.spare, err = createSegment(s.dir, s.nextSequence(), s.segmentBytes)
+			s.spare, err = s.create(s.dir, s.nextSequence(), s.segmentBytes)
 		}
 		s.noteFailure(err)
 	}
@@ -160,16 +173,21 @@ func (s *Spool) keep() {
 func (s *Spool) prepareSpare() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for s.preparing {
+		s.prepared.Wait()
+	}
 	if s.spare != nil {
 		return
 	}
 	err := s.checkRoom()
 	if err == nil {
-		sequence := s.nextSequence()
+		create, sequence := s.create, s.nextSequence()
+		s.preparing = true
 		s.mu.Unlock()
-		spare, createErr := createSegment(s.dir, sequence, s.segmentBytes)
+		spare, createErr := create(s.dir, sequence, s.segmentBytes)
 		s.mu.Lock()
-		s.spare, err = spare, createErr // rotate uses at once any that it makes
+		s.spare, err, s.preparing = spare, createErr, false
+		s.prepared.Broadcast()
 	}
 	s.noteFailure(err)
 }

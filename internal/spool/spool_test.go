@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -111,6 +113,37 @@ func TestAFullSpoolDropsCountsAndRecovers(t *testing.T) {
 	}
 }
 
+func TestASlowKeeperCostsNeitherTheLimitNorTheOrder(t *testing.T) {
+	s := open(t, t.TempDir(), 64<<10)
+	defer s.Close()
+	began := make(chan struct{})
+	s.mu.Lock()
+	s.create = func(dir string, sequence int64, size int) (*segment, error) {
+		if sequence == 1 {
+			close(began)
+			time.Sleep(100 * time.Millisecond)
+		}
+		return createSegment(dir, sequence, size)
+	}
+	s.mu.Unlock()
+	record := make([]byte, 1000)
+	s.Append(record) // takes the spare, so the keeper starts on the next
+	<-began
+	for range 199 {
+		s.Append(record)
+	}
+	time.Sleep(150 * time.Millisecond)
+	s.Append(record)
+
+	// Four segments hold 16 of these each.
+	if stats := s.Stats(); stats.Appended != 64 || !stats.Full {
+		t.Errorf("%+v", stats)
+	}
+	if !slices.IsSortedFunc(s.segments, func(a, b *segment) int { return strings.Compare(a.path, b.path) }) {
+		t.Error("a restart would read the segments in another order than they were written in")
+	}
+}
+
 func TestCrashesLeaveNoUnusedRoomBehind(t *testing.T) {
 	dir := t.TempDir()
 	var want []string
@@ -146,6 +179,9 @@ func TestAFileCutUnderTheWriterCostsADropAndNoCrash(t *testing.T) {
 	}
 	if !s.Append([]byte("third")) {
 		t.Error("the spool did not move on to a sound segment")
+	}
+	if err := s.Seal(); err != nil {
+		t.Fatal(err)
 	}
 	if got := drain(t, s, map[int64]int64{}); !slices.Equal(got, []string{"third"}) || s.Stats().Damaged != 1 {
 		t.Errorf("read %q; %+v", got, s.Stats())
