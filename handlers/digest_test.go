@@ -31,7 +31,7 @@ func TestADigestByAClockThatIsBehindCountsNoClickTwice(t *testing.T) {
 		site.Settle()
 	}
 	digest := func(hour time.Duration) {
-		_, err := clicks.StoreDigests(t.Context(), site.DB, site.Warehouse, midnight.Add(hour*time.Hour))
+		_, err := clicks.StoreDigests(t.Context(), site.DB, site.Warehouse, site.Links.Burst, midnight.Add(hour*time.Hour))
 		testkit.Must(t, err)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -20,11 +21,14 @@ import (
 const requestTimeout = 30 * time.Second
 
 // needDatabase gives the request a deadline, and answers at once while the database is away.
-func needDatabase(db *database.DB, monitor *monitor.Monitor) fiber.Handler {
+// working counts the requests that it has let in.
+func needDatabase(db *database.DB, monitor *monitor.Monitor, working *atomic.Int64) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		if !monitor.Ready() || !db.Up() {
 			return fault.Away()
 		}
+		working.Add(1)
+		defer working.Add(-1)
 		timeout := requestTimeout
 		if request.IsLarge(c) || fetchesList(c.Method(), c.Path()) {
 			timeout = largeTimeout

@@ -226,7 +226,7 @@ func TestEveryFigureEqualsAPlainRecount(t *testing.T) {
 				// A digest made amid the clicks meets both newer ones and late ones in the next round.
 				drawClicks(r, site, made, anchor)
 				if hours := rapid.SampledFrom([]int{-1000, 0, 1, 1000}).Draw(r, "digest at"); hours > -1000 {
-					_, err := clicks.StoreDigests(t.Context(), site.DB, site.Warehouse, anchor.Add(time.Duration(hours)*time.Hour))
+					_, err := clicks.StoreDigests(t.Context(), site.DB, site.Warehouse, site.Links.Burst, anchor.Add(time.Duration(hours)*time.Hour))
 					testkit.Must(t, err)
 				}
 				all := slices.DeleteFunc(slices.Clone(stored), func(c clicks.Click) bool { return c.WorkspaceID != user.Actor.WorkspaceID })

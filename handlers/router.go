@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -56,7 +57,8 @@ type Parts struct {
 
 // Router serves every route.
 type Router struct {
-	app *fiber.App
+	app     *fiber.App
+	working atomic.Int64
 }
 
 // New lays out the routes.
@@ -75,6 +77,7 @@ func New(p Parts) *Router {
 		StreamRequestBody:            true,
 		DisablePreParseMultipartForm: true,
 	})
+	r := &Router{app: app}
 	clients := &request.Clients{Proxies: p.Config.Proxies, Log: p.Log}
 	limiter := request.Limiter{Calls: p.Limits.Limiter("calls", p.Config.RateLimit, time.Minute), Blocks: p.Blocks}
 
@@ -85,7 +88,7 @@ func New(p Parts) *Router {
 	registerFiles(app)
 	app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(paths.Home) })
 
-	app.Use(compress.New(), needDatabase(p.DB, p.Monitor), refuseBanned(clients, p.Blocks))
+	app.Use(compress.New(), needDatabase(p.DB, p.Monitor, &r.working), refuseBanned(clients, p.Blocks))
 	registerPreviews(app, p.Links)
 	api.Register(app, api.Parts{Services: p.Services, Limiter: limiter})
 	yourls.Register(app, yourls.Parts{Services: p.Services, Limiter: limiter})
@@ -96,8 +99,11 @@ func New(p Parts) *Router {
 	browser.Use(session.RequireUser)
 	web.Register(browser, pages)
 	admin.Register(browser.Group("/admin"), admin.Parts{Services: p.Services, Jobs: p.Jobs, Monitor: p.Monitor})
-	return &Router{app: app}
+	return r
 }
+
+// Working is how many requests that need the database are under way.
+func (r *Router) Working() int { return int(r.working.Load()) }
 
 // Routes lists every route as "METHOD /path", for the test that calls them all.
 func (r *Router) Routes() []string {

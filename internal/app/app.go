@@ -111,7 +111,7 @@ func Open(cfg config.Config, log *slog.Logger) (*App, error) {
 	a.Domains = &domains.Service{DB: db, Clock: now, Audit: a.Audit, Feed: a.Feed, Blocks: a.Blocks, Base: cfg.Base, LookupTXT: net.DefaultResolver.LookupTXT}
 	a.Links = &links.Service{
 		DB: db, Clock: now, IDs: &ids.Generator{DB: db, Clock: now}, Feed: a.Feed, Blocks: a.Blocks, Domains: a.Domains, Base: cfg.Base,
-		Threats: threats.New(cfg.Threats, now), Hasher: hasher, Pictures: pictures,
+		Threats: threats.New(cfg.Threats, now), Hasher: hasher, Pictures: pictures, Burst: &clicks.Burst{},
 		RestoreWindow: time.Duration(cfg.RestoreDays) * 24 * time.Hour,
 		NewCode:       codes.Generate,
 		Created:       func(count int) { a.linksCreated.Add(uint64(count)) },

@@ -42,7 +42,7 @@ func (a *App) OpenPipeline(dir string) (*Pipeline, error) {
 	enricher := &clicks.Enricher{DB: a.DB, Countries: countries, Agents: visitor.NewAgents(), Addresses: a.Config.ClickAddresses}
 	return &Pipeline{
 		Spool: queue, Recorder: &clicks.Recorder{Spool: queue}, lock: lock,
-		Ingester: &clicks.Ingester{Store: a.clickStore(), Spool: queue, Enricher: enricher, Broker: a.producer, Awaited: a.Cache.Awaited},
+		Ingester: &clicks.Ingester{Store: a.clickStore(), Spool: queue, Enricher: enricher, Broker: a.producer, Burst: a.Links.Burst, Awaited: a.Cache.Awaited},
 	}, nil
 }
 

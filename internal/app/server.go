@@ -48,6 +48,7 @@ func (a *App) NewServer(version string) (*Server, error) {
 			Checks: a.checks, Collectors: a.collectors,
 		}),
 	})
+	s.Ingester.Awaited = func() int { return a.Cache.Awaited() + s.HTTP.Working() }
 	return s, nil
 }
 

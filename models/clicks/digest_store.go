@@ -13,8 +13,9 @@ import (
 const settling = time.Minute
 
 // StoreDigests brings the digests of every day with new clicks up to date, and
-// returns how many days those were. Reports are right without it, only slower.
-func StoreDigests(ctx context.Context, db *database.DB, raw Warehouse, now time.Time) (days int64, err error) {
+// returns how many days those were. Reports are right without it, only slower,
+// so it waits for a burst to pass.
+func StoreDigests(ctx context.Context, db *database.DB, raw Warehouse, burst *Burst, now time.Time) (days int64, err error) {
 	for after := (workspaceDay{}); ; {
 		var due []workspaceDay
 		err := db.Read(ctx).Table("workspace_days").Select("workspace_id, day").
@@ -25,7 +26,7 @@ func StoreDigests(ctx context.Context, db *database.DB, raw Warehouse, now time.
 		}
 		for _, after = range due {
 			untilMs := min(max(now.Add(-settling).UnixMilli(), after.Day*DayMillis), (after.Day+1)*DayMillis)
-			if err := after.storeDigests(ctx, db, raw, untilMs); err != nil {
+			if err := after.storeDigests(ctx, db, raw, burst, untilMs); err != nil {
 				return days, err
 			}
 			days++
@@ -35,7 +36,8 @@ func StoreDigests(ctx context.Context, db *database.DB, raw Warehouse, now time.
 
 // storeDigests reads the workspace's digest first and stores it last, so a day
 // stays due until its links' digests are at least as new.
-func (at workspaceDay) storeDigests(ctx context.Context, db *database.DB, raw Warehouse, untilMs int64) error {
+func (at workspaceDay) storeDigests(ctx context.Context, db *database.DB, raw Warehouse, burst *Burst, untilMs int64) error {
+	burst.Outwait(ctx)
 	var d *digest
 	err := db.Snapshot(ctx, func(tx *gorm.DB) (err error) {
 		var clicks int64
@@ -45,6 +47,7 @@ func (at workspaceDay) storeDigests(ctx context.Context, db *database.DB, raw Wa
 		return err
 	})
 	for after := int64(-1); after != 0 && err == nil; {
+		burst.Outwait(ctx)
 		after, err = at.storeLinkDigests(ctx, db, raw, after, untilMs)
 	}
 	if err != nil {

@@ -39,7 +39,8 @@ type Ingester struct {
 	Spool    *spool.Spool
 	Enricher *Enricher
 	Broker   *kafka.Producer // or nil
-	// Awaited is how many links visitors are waiting for the database to give.
+	Burst    *Burst
+	// Awaited is how many links and requests are waiting for the database.
 	Awaited func() int
 
 	working sync.Mutex
@@ -81,7 +82,8 @@ func (in *Ingester) Run(ctx context.Context) {
 	)
 	for ctx.Err() == nil {
 		started, queue, stored, limit := time.Now(), in.Spool.Stats(), in.stored.Load(), in.batchSize()
-		if pace.look(started, queue.Appended, in.Awaited(), queue.BacklogBytes, queue.MaxBytes); pace.resting(started) || started.Before(due) {
+		pace.look(started, queue.Appended, in.Awaited(), queue.BacklogBytes, queue.MaxBytes)
+		if in.Burst.Set(pace.burst); pace.resting(started) || started.Before(due) {
 			clock.Sleep(ctx, lookEvery)
 			continue
 		} else if pace.burst {

@@ -41,5 +41,5 @@ func (s *Service) RebuildRollups(ctx context.Context) (corrected int64, err erro
 
 // StoreDigests brings the digests up to date, and returns for how many days. It must run before raw clicks go.
 func (s *Service) StoreDigests(ctx context.Context) (int64, error) {
-	return clicks.StoreDigests(ctx, s.DB, s.Warehouse, s.Clock.Now())
+	return clicks.StoreDigests(ctx, s.DB, s.Warehouse, s.Burst, s.Clock.Now())
 }

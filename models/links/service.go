@@ -24,10 +24,10 @@ import (
 
 // Service runs the operations on links.
 type Service struct {
-
 	// Where the links' raw clicks are.
 	Warehouse clicks.Warehouse
 	Archive   clicks.Archive
+	Burst     *clicks.Burst // for their digests to wait out
 
 	DB       *database.DB
 	Clock    *clock.Clock
