@@ -22,6 +22,7 @@ type Console struct {
 
 type commands struct {
 	config.Flags
+	PrintVersion kong.VersionFlag `name:"version" env:"-" help:"Print the version."`
 
 	Serve serveCommand `cmd:"" default:"withargs" help:"Serve links and the dashboard. This is the default."`
 	User  struct {
@@ -67,7 +68,8 @@ func Model() *kong.Application { return newParser(&commands{}).Model }
 func Run(ctx context.Context, args []string, console Console, version string) int {
 	var parsed commands
 	helped := false
-	command, err := newParser(&parsed, kong.Writers(console.Out, console.Err), kong.Exit(func(int) { helped = true })).Parse(args)
+	command, err := newParser(&parsed, kong.Vars{"version": "shorthop " + version},
+		kong.Writers(console.Out, console.Err), kong.Exit(func(int) { helped = true })).Parse(args)
 	if helped {
 		return 0
 	}

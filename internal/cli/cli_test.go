@@ -75,6 +75,7 @@ func TestAccountCommandsWorkBesideARunningServer(t *testing.T) {
 	says(t, sh.run(0, "", "jobs run cleanup"), "Deleted links removed: 0")
 	says(t, sh.run(1, "", "jobs run nothing"), "cleanup")
 	says(t, sh.run(0, "", "version"), "shorthop 1.2.3")
+	says(t, sh.run(0, "", "--version"), "shorthop 1.2.3")
 	sh.run(0, "", "health")
 	says(t, sh.run(1, "", "serve"), "another Shorthop server")
 }
