@@ -17,6 +17,7 @@ const meterLineEvery = 5 * time.Second
 type meter struct {
 	out      io.Writer
 	terminal bool
+	ofRows   bool // totals are rows, not bytes
 	stage    string
 	bar      *progressbar.ProgressBar
 	printed  time.Time
@@ -28,7 +29,7 @@ func newMeter(out io.Writer) *meter {
 	return &meter{out: out, terminal: isFile && term.IsTerminal(int(file.Fd()))}
 }
 
-// show takes bytes of a total, or rows when total is 0.
+// show takes a part of a total, or rows when total is 0.
 func (m *meter) show(stage string, done, total int64) {
 	if stage != m.stage {
 		m.close()
@@ -48,7 +49,11 @@ func (m *meter) show(stage string, done, total int64) {
 		fmt.Fprintf(m.out, "%s: %s rows\n", stage, humanize.Comma(done))
 		return
 	}
-	fmt.Fprintf(m.out, "%s: %d%% of %s\n", stage, 100*done/total, humanize.IBytes(uint64(total)))
+	whole := humanize.IBytes(uint64(total))
+	if m.ofRows {
+		whole = humanize.Comma(total) + " rows"
+	}
+	fmt.Fprintf(m.out, "%s: %d%% of %s\n", stage, 100*done/total, whole)
 }
 
 func (m *meter) newBar(total int64) *progressbar.ProgressBar {
@@ -58,7 +63,7 @@ func (m *meter) newBar(total int64) *progressbar.ProgressBar {
 	if total == 0 {
 		return progressbar.NewOptions64(-1, append(options, progressbar.OptionSetSpinnerChangeInterval(0))...)
 	}
-	return progressbar.NewOptions64(total, append(options, progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionSetWidth(24))...)
+	return progressbar.NewOptions64(total, append(options, progressbar.OptionShowBytes(!m.ofRows), progressbar.OptionUseIECUnits(true), progressbar.OptionSetWidth(24))...)
 }
 
 func (m *meter) close() {

@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"shorthop/internal/app"
 	"shorthop/models/access"
@@ -89,11 +86,13 @@ func (c importCommand) transfer(in *invocation, a *app.App, actor access.Actor, 
 		defer func() { err = errors.Join(err, refused.Close()) }()
 		how.Refused = refused
 	}
-	if total := staged.Survey.Rows; total > 10_000 {
-		bar := progressbar.NewOptions(total, progressbar.OptionSetWriter(in.Err), progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second), progressbar.OptionClearOnFinish())
-		how.Progress = func(rows int64) { _ = bar.Set64(rows) }
+	meter := newMeter(in.Err)
+	if total := int64(staged.Survey.Rows); total > 10_000 {
+		meter.ofRows = true
+		how.Progress = func(rows int64) { meter.show("Read", rows, total) }
 	}
 	report, err := a.Imports.RunDirect(in.ctx, actor, staged, how)
+	meter.close()
 	if err != nil && report.Rows() == 0 {
 		return err
 	}

@@ -1,10 +1,13 @@
 package cli_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"shorthop/internal/cli"
 	"shorthop/internal/testkit"
 )
 
@@ -28,4 +31,15 @@ func TestImportAsksPreviewsAndExportsBesideARunningServer(t *testing.T) {
 	says(t, string(written), "Row,Problem,Kurz,Ziel,Date", ",weg,nowhere")
 	says(t, sh.run(0, "", "export --user "+user.Actor.Email), site.URL+"/tee,https://example.com/tee", "2024-03-03 15:00:00")
 	says(t, sh.run(0, "", "export --format json --user "+user.Actor.Email), `"shortCode":"rum"`)
+}
+
+func TestALongImportLogsItsProgressInPlainLines(t *testing.T) {
+	site := testkit.New(t)
+	file := filepath.Join(t.TempDir(), "links.csv")
+	testkit.Must(t, os.WriteFile(file, []byte("Short code,Long URL\n"+strings.Repeat("tea,https://example.com/tea\n", 10_001)), 0o600))
+	var log strings.Builder
+	args := append([]string{"import", file, "--dry-run", "--user", site.User().Actor.Email}, beside(t, site).flags...)
+	testkit.Equal(t, "exit status", cli.Run(t.Context(), args, cli.Console{Out: io.Discard, Err: &log}, ""), 0)
+	says(t, log.String(), "Read: 100% of 10,001 rows\n")
+	testkit.Equal(t, "a terminal's carriage returns", strings.Count(log.String(), "\r"), 0)
 }
