@@ -3,6 +3,7 @@ package handlers_test
 import (
 	"fmt"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,6 +159,23 @@ func TestAFilterCountsClicksThatAreAllDifferent(t *testing.T) {
 		}
 		site.Settle()
 		user.API("GET", "/stats?country=DE", nil).Has("clicksByBrowser", `[{"browser":"Firefox","clicks":30010}]`, "clicksByUtmContent.250", `{"clicks":29760,"utmContent":"(other)"}`)
+	})
+}
+
+func TestAFilterMatchesItsValueExactly(t *testing.T) {
+	testkit.EachWarehouse(t, func(t *testing.T, flags ...string) {
+		site, user := newSite(t, flags...)
+		user.Shorten("sale", "https://example.com/")
+		terms := []string{"cafe", "café", "🍵", "☕", `it's 50% \?`, "0", "00"}
+		for _, term := range terms {
+			site.Visit("/sale?utm_term=" + url.QueryEscape(term))
+		}
+		site.Settle()
+		for _, term := range terms {
+			for _, scope := range []string{"", "&code=sale"} {
+				user.API("GET", "/stats?utmTerm="+url.QueryEscape(term)+scope, nil).Has("totalClicks", "1")
+			}
+		}
 	})
 }
 

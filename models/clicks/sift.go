@@ -57,22 +57,29 @@ func (c *Click) kind() int64 {
 	return kind
 }
 
-// sift streams the rows that query finds. each gets every one. alike, unless
+// sift streams the selected rows. each gets every one. alike, unless
 // nil, then gets each distinct set of traits with how many clicks have it. Most
 // clicks are like others, and the database spends its time by the column, so
 // only one of each kind is read whole. It must run in a snapshot, or under the link's lock.
-func sift(query *gorm.DB, each func(visit), alike func(c *Click, count int64)) error {
+func (s Selection) sift(tx *gorm.DB, each func(visit), alike func(c *Click, count int64)) error {
 	type example struct{ linkID, atMs, count int64 }
 	var (
 		v     visit
 		kind  int64
 		kinds = map[int64]*example{}
 	)
-	query = query.Session(&gorm.Session{})
-	err := database.Each(query.Select("link_id, at_ms, visitor, kind"), []any{&v.linkID, &v.atMs, &v.visitor, &kind}, func() error {
+	query := s.raw(tx).Session(&gorm.Session{})
+	columns, fields := "at_ms, visitor, kind", []any{&v.atMs, &v.visitor, &kind}
+	if !s.Whole && len(s.LinkIDs) == 1 {
+		v.linkID = s.LinkIDs[0]
+	} else {
+		columns, fields = columns+", link_id", append(fields, &v.linkID)
+	}
+	err := database.EachOfMany(query.Select(columns), fields, func() error {
 		v.scan = kind&1 == 1
-		if each(v); kinds[kind] != nil {
-			kinds[kind].count++
+		each(v)
+		if known := kinds[kind]; known != nil {
+			known.count++
 		} else if alike != nil && len(kinds) < maxKinds {
 			kinds[kind] = &example{v.linkID, v.atMs, 1}
 		}

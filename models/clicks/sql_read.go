@@ -46,7 +46,7 @@ func (SQL) Count(tx *gorm.DB, selected Selection, into Counter) error {
 		}
 	}
 	for selected.Scope = range selected.Parts() {
-		if err := sift(selected.raw(tx), each, alike); err != nil {
+		if err := selected.sift(tx, each, alike); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func (SQL) eachVisit(tx *gorm.DB, day int64, spans []span, visit func(linkID, at
 
 func (SQL) recount(tx *gorm.DB, _, linkID, day int64, into *recount) error {
 	selected := Selection{Scope: OfLink(linkID), FromMs: day * DayMillis, UntilMs: (day + 1) * DayMillis}
-	return sift(selected.raw(tx), into.addVisit, into.addTraits)
+	return selected.sift(tx, into.addVisit, into.addTraits)
 }
 
 func (w SQL) daysToRecount(ctx context.Context, _, linkID int64) ([]int64, error) {
