@@ -79,7 +79,7 @@ func (c archiveRestoreCommand) Run(in *invocation) error {
 			if day.Partial {
 				note = "; a segment of it was abandoned, so it stays archived"
 			}
-			fmt.Fprintf(in.Err, "%s: %d clicks%s\n", day.Date.Format(time.DateOnly), day.Clicks, note)
+			fmt.Fprintf(in.Err, "%s: %s%s\n", day.Date.Format(time.DateOnly), english.Plural(int(day.Clicks), "click", ""), note)
 		})
 		if days == 0 {
 			return "The archive holds no clicks in that range.", err

@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"shorthop/internal/app"
 	"shorthop/models/access"
 	"shorthop/models/blocklist"
@@ -99,7 +101,7 @@ func printLists(in *invocation, a *app.App) error {
 	kinds := map[listfile.Kind]string{listfile.Domain: "domain", listfile.URL: "url", listfile.Exception: "domain exception"}
 	lists, err := a.Blocks.Lists(in.ctx, access.Operator())
 	for i := 0; i < len(lists) && err == nil; i++ {
-		fmt.Fprintf(out, "list  %s  (%s, %d entries)\n", lists[i].Name, lists[i].Format, lists[i].Entries)
+		fmt.Fprintf(out, "list  %s  (%s, %s)\n", lists[i].Name, lists[i].Format, english.Plural(lists[i].Entries, "entry", ""))
 		err = a.Blocks.Entries(in.ctx, access.Operator(), lists[i].ID, func(kind listfile.Kind, value string) { fmt.Fprintf(out, "  %s  %s\n", kinds[kind], value) })
 	}
 	return cmp.Or(err, out.Flush())
