@@ -55,7 +55,7 @@ func (d directory) reach(_ context.Context, create bool) error {
 // partialPrefix starts the hidden names under which name is written.
 func partialPrefix(name string) string { return "." + path.Base(name) + ".partial-" }
 
-func (d directory) put(_ context.Context, name string, content io.Reader, _ int64) error {
+func (d directory) put(ctx context.Context, name string, content io.Reader, _ int64) error {
 	return d.within(func(root *os.Root) error {
 		partial := path.Join(path.Dir(name), partialPrefix(name)+rand.Text())
 		file, err := create(root, partial)
@@ -66,6 +66,9 @@ func (d directory) put(_ context.Context, name string, content io.Reader, _ int6
 		err = writeSynced(file, content)
 		if closeErr := file.Close(); err == nil {
 			err = closeErr
+		}
+		if err == nil {
+			err = ctx.Err() // the caller has gone, and may have tidied up already
 		}
 		if err == nil {
 			err = root.Rename(partial, name)
@@ -164,9 +167,12 @@ func (d directory) remove(_ context.Context, name string) error {
 		folder := path.Dir(name)
 		neighbours, err := fs.ReadDir(root.FS(), folder)
 		for _, entry := range neighbours {
-			if err == nil && (entry.Name() == path.Base(name) || strings.HasPrefix(entry.Name(), partialPrefix(name))) {
+			if err == nil && strings.HasPrefix(entry.Name(), partialPrefix(name)) {
 				err = ignoreMissing(root.Remove(path.Join(folder, entry.Name())))
 			}
+		}
+		if err == nil { // last, as an abandoned write may have renamed its file meanwhile
+			err = ignoreMissing(root.Remove(name))
 		}
 		// Only an empty folder can be removed. The top ones stay, with any goal or quota set on them.
 		for err == nil && strings.Contains(folder, "/") && root.Remove(folder) == nil {
