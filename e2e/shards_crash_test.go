@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shorthop/internal/database"
 	"shorthop/internal/testkit"
 	"shorthop/internal/testkit/servers"
 )
@@ -113,12 +115,78 @@ func TestEachClickCountsOnceWhereverAShardDies(t *testing.T) {
 	}
 	load.stop()
 	testkit.Must(t, s.AwaitDrained())
-	router := s.read()
-	testkit.Eventually(t, "no commit is left in doubt", func() bool {
-		var open int64
-		return router.Table("mysql.spider_xa").Count(&open).Error == nil && open == 0
+	s.awaitRecovery()
+	testkit.Equal(t, "clicks stored", int64(testkit.CheckRollups(t, s.router)), load.redirected.Load())
+}
+
+// The router's own part of a commit counts once it is in the binary log. These settings hold each commit
+// just before and just after that, when the shards are prepared and Spider has noted no outcome.
+const (
+	holdBeforeLogging = "SET GLOBAL binlog_commit_wait_count = 1000, GLOBAL binlog_commit_wait_usec = 60000000"
+	holdAfterLogging  = "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC," +
+		" GLOBAL rpl_semi_sync_master_timeout = 60000, GLOBAL rpl_semi_sync_master_enabled = ON"
+)
+
+func TestShardsDoWhatTheRouterDidWhenItDiesBetweenThePhases(t *testing.T) {
+	t.Parallel()
+	s := prepareShards(t).split()
+	link := s.makeLinks(1)[0]
+	testkit.Must(t, s.Stop())
+
+	for _, crash := range []struct {
+		hold string
+		want int
+	}{{holdBeforeLogging, 0}, {holdAfterLogging, 1}} {
+		s.killRouterInCommit(crash.hold, func(tx *gorm.DB) error {
+			onShard := tx.Exec("UPDATE links SET title = 'changed' WHERE id = ?", link.id)
+			onRouter := tx.Exec("UPDATE workspaces SET name = 'changed'")
+			return errors.Join(onShard.Error, onRouter.Error)
+		})
+		s.awaitRecovery()
+		var onRouter int64
+		testkit.Must(t, s.router.Table("workspaces").Where("name = 'changed'").Count(&onRouter).Error)
+		onShards := s.rows("links WHERE title = 'changed'")
+		testkit.Equal(t, "rows changed on the router", int(onRouter), crash.want)
+		testkit.Equal(t, "rows changed on the shards", onShards[0]+onShards[1], crash.want)
+	}
+	testkit.Eventually(t, "the marks of ended connections are deleted", func() bool { return s.isEmpty("mysql.shorthop_commits") })
+}
+
+// killRouterInCommit runs write, kills the router while it holds the commit, and starts it again.
+func (s *sharded) killRouterInCommit(hold string, write func(tx *gorm.DB) error) {
+	s.t.Helper()
+	db, err := database.Options{Connections: 1}.Open(s.spider.Router.URL(s.name), "")
+	testkit.Must(s.t, err)
+	defer db.Close()
+	// The connection's earlier commit must not be taken for this one.
+	testkit.Must(s.t, db.Write(s.t.Context(), func(*gorm.DB) error { return nil }))
+	// A commit of the event's own would end the wait.
+	testkit.Must(s.t, s.spider.Router.Exec("SET GLOBAL event_scheduler = OFF"))
+	testkit.Must(s.t, s.spider.Router.Exec(hold))
+
+	ended := make(chan error)
+	go func() { ended <- db.Write(s.t.Context(), write) }()
+	testkit.Eventually(s.t, "the commit is held", func() bool {
+		return !s.isEmpty("mysql.spider_xa WHERE status = 'PREPARED'") &&
+			!s.isEmpty("information_schema.processlist WHERE info = 'COMMIT' AND time_ms > 1000")
 	})
-	testkit.Equal(t, "clicks stored", int64(testkit.CheckRollups(t, router)), load.redirected.Load())
+	s.spider.Router.Kill()
+	if <-ended == nil {
+		s.t.Fatal("the commit ended before the router did")
+	}
+	testkit.Must(s.t, s.spider.Router.Restart())
+}
+
+func (s *sharded) awaitRecovery() {
+	s.t.Helper()
+	testkit.Eventually(s.t, "no commit is left in doubt", func() bool { return s.isEmpty("mysql.spider_xa") })
+}
+
+// isEmpty reports whether the router answers, and finds no row of "table WHERE …".
+func (s *sharded) isEmpty(from string) bool {
+	var count int64
+	err := s.router.Raw("SELECT COUNT(*) FROM " + from).Scan(&count).Error
+	return err == nil && count == 0
 }
 
 // stored is how many clicks the server has stored since it started.
@@ -128,8 +196,7 @@ func TestOnlyACommitHoldsUpTheRecovery(t *testing.T) {
 	t.Parallel()
 	s := prepareShards(t, testkit.Throwaway()...).split()
 	testkit.Must(t, s.Stop())
-	router := s.read()
-	tx := router.Begin()
+	tx := s.router.Begin()
 	defer tx.Rollback()
 	var id int64
 	testkit.Must(t, tx.Raw("SELECT CONNECTION_ID()").Scan(&id).Error)
@@ -147,10 +214,10 @@ func TestOnlyACommitHoldsUpTheRecovery(t *testing.T) {
 		testkit.Eventually(t, "the statement waits", func() bool {
 			var count int64
 			const waits = "id = ? AND command = 'Query' AND time_ms > 1000"
-			return router.Table("information_schema.processlist").Where(waits, id).Count(&count).Error == nil && count == 1
+			return s.router.Table("information_schema.processlist").Where(waits, id).Count(&count).Error == nil && count == 1
 		})
 		xid := fmt.Sprintf("%x%016x", id, 1)
-		testkit.Must(t, router.Raw("SELECT is_abandoned(?, ?)", xid, len(xid)).Scan(&abandoned).Error)
+		testkit.Must(t, s.router.Raw("SELECT is_abandoned(?, ?)", xid, len(xid)).Scan(&abandoned).Error)
 		for _, holder := range holders {
 			testkit.Must(t, holder.Exec("UNLOCK TABLES").Error)
 			testkit.Must(t, holder.Rollback().Error)

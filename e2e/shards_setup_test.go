@@ -20,6 +20,7 @@ type sharded struct {
 	*instance
 	spider *servers.Spider
 	name   string
+	router *gorm.DB
 	shards [2]*gorm.DB
 }
 
@@ -45,6 +46,7 @@ func prepareShards(t *testing.T, options ...string) *sharded {
 	})
 	testkit.Must(t, err)
 	s := &sharded{instance: prepare(t, spider.Router.URL(name), testkit.BehindProxy, testkit.NoRateLimit), spider: spider, name: name}
+	s.router = s.read()
 	for i, shard := range spider.Shards {
 		s.shards[i] = prepare(t, shard.URL(name)).read()
 	}

@@ -27,6 +27,7 @@ type DB struct {
 	options     Options
 	health      health.State
 	symptoms    symptoms
+	commitMarks commitMarks
 	replicas    []*replica
 	beat        atomic.Int64 // the primary's last heartbeat, in Unix seconds
 }
@@ -63,6 +64,8 @@ func (db *DB) Snapshot(ctx context.Context, read func(tx *gorm.DB) error) error 
 func (db *DB) Write(ctx context.Context, write func(tx *gorm.DB) error) error {
 	if db.sqlite != nil {
 		db.sqlite.resumeWriting()
+	} else {
+		write = db.commitMarks.after(write)
 	}
 	for attempt := 0; ; attempt++ {
 		err := db.transact(ctx, db.write, sql.LevelDefault, write)
