@@ -17,7 +17,7 @@ import (
 
 // The extension's pages use the app's own tokens and controls.
 //
-//go:embed extension css/1-base.css css/3-controls.css
+//go:embed extension css/1-base.css css/3-controls.css css/3-messages.css
 var extensionSource embed.FS
 
 // The browsers that the extension is packed for.

@@ -28,7 +28,8 @@ type File struct {
 
 // visitorSheets are also joined into visitor.css, for the pages that must be light.
 var visitorSheets = []string{
-	"1-base.css", "2-layout.css", "3-controls.css", "6-brand.css", "6-chain.css", "6-link-page.css", "6-visitor.css",
+	"1-base.css", "2-layout.css", "3-controls.css", "3-messages.css",
+	"6-brand.css", "6-chain.css", "6-link-page.css", "6-visitor.css",
 }
 
 var files = sync.OnceValue(func() map[string]*File {

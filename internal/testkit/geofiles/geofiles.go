@@ -22,17 +22,18 @@ type Place struct {
 
 // File describes a database.
 type File struct {
-	Type     string // such as "GeoLite2-City"
-	Built    time.Time
-	OnlyIPv4 bool
-	Flat     bool             // the layout of ip-location-db, and not that of MaxMind and DB-IP
-	Places   map[string]Place // by CIDR range
+	Type       string // such as "GeoLite2-City"
+	Built      time.Time
+	OnlyIPv4   bool
+	RecordBits int              // 24, 28 or 32; the writer's default is 28
+	Flat       bool             // the layout of ip-location-db, and not that of MaxMind and DB-IP
+	Places     map[string]Place // by CIDR range
 }
 
 // Bytes is the .mmdb file.
 func (f File) Bytes(t testing.TB) []byte {
 	t.Helper()
-	options := mmdbwriter.Options{DatabaseType: f.Type, BuildEpoch: max(0, f.Built.Unix())}
+	options := mmdbwriter.Options{DatabaseType: f.Type, BuildEpoch: max(0, f.Built.Unix()), RecordSize: f.RecordBits}
 	if f.OnlyIPv4 {
 		options.IPVersion = 4
 	}
