@@ -12,7 +12,8 @@ RUN go mod download
 COPY . .
 COPY --from=scripts /src/static/dist static/dist
 ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /shorthop . && mkdir /data
+RUN CGO_ENABLED=0 go build -trimpath -gcflags=github.com/redis/...=-l \
+    -ldflags "-s -w -X main.version=${VERSION}" -o /shorthop . && mkdir /data
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -8,6 +8,8 @@ LINT_PACKAGES := tools/lint/node_modules/.package-lock.json
 # the debugger's tables, which are slow to write.
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath -gcflags=all=-dwarf=false
+# Inlining copies each of go-redis's commands into a dozen types, which costs megabytes. The Dockerfile turns it off too.
+export GOFLAGS += '-gcflags=github.com/redis/...=-dwarf=false -l'
 # `go tool` would compile the standard library again, without those flags.
 TEMPL := go run github.com/a-h/templ/cmd/templ
 

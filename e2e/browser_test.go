@@ -62,6 +62,8 @@ func openBrowser(in *instance, more ...chromedp.ExecAllocatorOption) *browser {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.UserAgent(testkit.Chrome),
 		chromedp.Env("TZ=Europe/Berlin"), chromedp.Flag("disable-component-update", true),
+		// A page here lives too briefly to repay optimised scripts, and is drawn without a graphics card.
+		chromedp.Flag("js-flags", "--no-maglev --no-turbofan"), chromedp.DisableGPU, chromedp.Flag("in-process-gpu", true),
 		// No link can lead this browser off the machine.
 		chromedp.ProxyServer(slowLine(t)), chromedp.Flag("proxy-bypass-list", "<-loopback>"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))

@@ -1,6 +1,6 @@
 //go:build unix
 
-package filestore_test
+package contracttest
 
 import (
 	"io"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package resolve_test
+package sitetest
 
 import (
 	"syscall"

@@ -1,4 +1,4 @@
-package certificates_test
+package sitetest
 
 import (
 	"net/netip"

@@ -1,4 +1,5 @@
-package filestore_test
+// These tests hold every kind of store to the same contract.
+package contracttest
 
 import (
 	"bytes"
@@ -58,7 +59,7 @@ func TestContractOnADirectory(t *testing.T) {
 
 func TestContractOnMooseFS(t *testing.T) {
 	t.Parallel()
-	cluster, err := servers.StartMooseFS("../../../deploy/moosefs", t.TempDir())
+	cluster, err := servers.StartMooseFS("../../../../deploy/moosefs", t.TempDir())
 	testkit.MustStart(t, err)
 	t.Cleanup(cluster.Stop)
 	contract(t, func(t *testing.T) subject { return inFolder(t, cluster.Mount+"/shorthop") })

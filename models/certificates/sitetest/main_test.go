@@ -1,4 +1,5 @@
-package certificates_test
+// These tests run whole sites against a certificate authority of their own.
+package sitetest
 
 import (
 	"crypto/x509"
