@@ -17,15 +17,19 @@ func TestAnEditSaysWhatItDoesToATest(t *testing.T) {
 	}})
 	user.Get("/app/campaigns/new").Shows("will not track conversions")
 	link := "/app/links/" + id
-	user.Submit("/app/act", "action", "track", "id", id).Shows("Turned on conversion tracking for /sale", "untrack")
+	user.Post("/app/act", "action", "track", "id", id).Is(200).Shows("1 running A/B test will restart from zero")
+	user.API("GET", "/urls/sale", nil).Has("trackConversions", "false")
+	user.Submit("/app/changes", "action", "track", "id", id)
 	user.API("GET", "/urls/sale", nil).Has("trackConversions", "true")
+	user.Post("/app/act", "action", "untrack", "id", id).Is(200).Shows("1 running A/B test will end")
 	site.Clock.Advance(time.Second)
 	site.Visit("/sale")
 	site.Settle()
 	user.Get(link+"/ab-tests").Shows("37.5% of traffic", "62.5% of traffic")
 	user.Get(link).Shows("example.com/second")
 
-	user.Shorten("plain", "https://example.com/first", JSON{"trackConversions": true})
+	plain := user.Shorten("plain", "https://example.com/first")
+	user.Submit("/app/act", "action", "track", "id", plain).Shows("Turned on conversion tracking for /plain", "untrack")
 	user.Get("/app/replace?find=example.com/first&replace=example.org").
 		Shows("1 running A/B test will restart from zero")
 	user.Get("/app/replace?find=example.com/other&replace=example.org").Hides("running A/B test")

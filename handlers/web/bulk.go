@@ -46,8 +46,17 @@ func (p Parts) act(c *fiber.Ctx) error {
 	if needsPage(form) {
 		return p.selectionPage(c, ui.Form{Values: form})
 	}
-	action := links.Action(form.Get("action"))
-	changed, err := p.Links.Act(c.UserContext(), request.Actor(c), action, request.Numbers(form["id"]), form["tags"])
+	ctx, actor := c.UserContext(), request.Actor(c)
+	action, ids := links.Action(form.Get("action")), request.Numbers(form["id"])
+	// A test that has ended cannot be resumed, so the page says so first.
+	endedTests, err := p.Links.TestsEndedBy(ctx, actor, action, ids)
+	if err != nil {
+		return err
+	}
+	if endedTests > 0 {
+		return p.selectionPage(c, ui.Form{Values: form})
+	}
+	changed, err := p.Links.Act(ctx, actor, action, ids, form["tags"])
 	if err != nil {
 		return err
 	}
