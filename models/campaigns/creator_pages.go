@@ -9,6 +9,7 @@ import (
 	"shorthop/models/access"
 	"shorthop/models/fault"
 	"shorthop/models/stats"
+	"shorthop/models/text"
 )
 
 // CreatorPages is a campaign's creators, by name, with the pages of their own results.
@@ -96,7 +97,7 @@ func creatorsAmong(rows []Row) []stats.Creator {
 		}
 		creators[place].Links = append(creators[place].Links, row.ID)
 	}
-	compareText := alphabetical()
+	compareText := text.Alphabetical()
 	slices.SortStableFunc(creators, func(a, b stats.Creator) int { return compareText(a.Name, b.Name) })
 	return creators
 }

@@ -46,7 +46,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, search string, v
 	}
 
 	view.Sort = cmp.Or(view.Sort, "-added")
-	compareText := alphabetical()
+	compareText := text.Alphabetical()
 	all, list.Window, err = arrange(all, view, orders[row]{
 		"name":   func(a, b row) int { return compareText(a.Name, b.Name) },
 		"links":  func(a, b row) int { return cmp.Compare(a.Links, b.Links) },

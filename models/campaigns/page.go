@@ -50,7 +50,7 @@ type Page struct {
 }
 
 func rowOrders(currency string) orders[Row] {
-	compareText := alphabetical()
+	compareText := text.Alphabetical()
 	return orders[Row]{
 		"name":    func(a, b Row) int { return compareText(a.Name, b.Name) },
 		"link":    func(a, b Row) int { return compareText(a.ShortURL, b.ShortURL) },

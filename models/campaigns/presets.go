@@ -43,6 +43,7 @@ func (s *Service) Presets(ctx context.Context, actor access.Actor) ([]Preset, er
 	}
 	var presets []Preset
 	err := presetsOf(s.DB.Read(ctx), actor).Order("name").Find(&presets).Error
+	text.SortByName(presets, func(preset Preset) string { return preset.Name })
 	return presets, err
 }
 

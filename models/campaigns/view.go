@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
-
 	"shorthop/models/fault"
 )
 
@@ -61,13 +58,4 @@ func arrange[Row any](rows []Row, view View, by orders[Row]) ([]Row, Window, err
 	window.Page = min(max(view.Page, 1), window.Pages())
 	from, until := window.Span()
 	return rows[from:until], window, nil
-}
-
-// alphabetical compares as a reader would: Émile beside Emma, 2 before 10, and @anna under A.
-// What it returns is for one goroutine.
-func alphabetical() func(a, b string) int {
-	collator := collate.New(language.Und, collate.Numeric)
-	return func(a, b string) int {
-		return collator.CompareString(strings.TrimPrefix(a, "@"), strings.TrimPrefix(b, "@"))
-	}
 }

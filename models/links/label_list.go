@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"shorthop/internal/database"
 	"shorthop/models/access"
 	"shorthop/models/fault"
+	"shorthop/models/text"
 )
 
 const (
@@ -156,6 +158,7 @@ func (s *Service) LabelNames(ctx context.Context, actor access.Actor, kind Label
 	if err != nil {
 		return nil, fmt.Errorf("list the names of %ss: %w", kind, err)
 	}
+	slices.SortStableFunc(names, text.Alphabetical())
 	return names, nil
 }
 
@@ -171,5 +174,6 @@ func (s *Service) SearchLabels(ctx context.Context, actor access.Actor, kind Lab
 			names = append(names, name)
 		}
 	})
+	slices.SortStableFunc(names, text.Alphabetical())
 	return names, err
 }

@@ -15,7 +15,7 @@ import (
 	"shorthop/models/fault"
 	"shorthop/models/links"
 	"shorthop/models/stats"
-	"shorthop/models/workspaces"
+	"shorthop/models/text"
 )
 
 // PageSize is how many workspaces one page has.
@@ -59,24 +59,29 @@ func (s *Service) List(ctx context.Context, actor access.Actor, preset string, s
 	if !slices.Contains(Presets(), preset) {
 		return Page{}, fault.At("range", "invalid_range", "The range must be 7d, 30d or 90d.")
 	}
-	page := Page{Preset: preset}
-	if err := s.memberships(ctx, actor).Count(&page.Total).Error; err != nil {
-		return Page{}, fmt.Errorf("count the user's workspaces: %w", err)
-	}
-	page.Skipped = max(0, min(skip, page.Total-1))
-	err := s.memberships(ctx, actor).Select("workspaces.id, workspaces.name, members.role").
-		Order(workspaces.ByName).Offset(int(page.Skipped)).Limit(PageSize).Scan(&page.Clients).Error
+	all, err := s.clientsOf(ctx, actor)
 	if err != nil {
-		return Page{}, fmt.Errorf("list the user's workspaces: %w", err)
+		return Page{}, err
 	}
+	page := Page{Preset: preset, Total: int64(len(all))}
+	page.Skipped = max(0, min(skip, page.Total-1))
+	page.Clients = all[page.Skipped:min(page.Skipped+PageSize, page.Total)]
 	// The whole page takes one report's turn, and has one report's time limit.
 	err = s.Stats.InTurn(ctx, actor.WorkspaceID, func(ctx context.Context) error { return s.addFigures(ctx, actor, page) })
 	return page, err
 }
 
-func (s *Service) memberships(ctx context.Context, actor access.Actor) *gorm.DB {
-	return s.DB.Read(ctx).Table("workspaces").
-		Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID)
+// clientsOf lists all the actor's workspaces by name, without figures.
+func (s *Service) clientsOf(ctx context.Context, actor access.Actor) ([]Client, error) {
+	var all []Client
+	err := s.DB.Read(ctx).Table("workspaces").Select("workspaces.id, workspaces.name, members.role").
+		Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
+		Order("workspaces.id").Scan(&all).Error
+	if err != nil {
+		return nil, fmt.Errorf("list the user's workspaces: %w", err)
+	}
+	text.SortByName(all, func(client Client) string { return client.Name })
+	return all, nil
 }
 
 func (s *Service) addFigures(ctx context.Context, actor access.Actor, page Page) error {

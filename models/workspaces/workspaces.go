@@ -202,21 +202,30 @@ func summaries(query *gorm.DB, columns string) (all []Summary, err error) {
 	return all, err
 }
 
-// ByName orders workspaces as people expect, with "acme" before "Zeta".
-const ByName = "LOWER(workspaces.name), workspaces.id"
-
 // Of sums up a user's workspaces, by name. Callers authorise.
 func Of(tx *gorm.DB, userID int64) ([]Summary, error) {
 	theirs := tx.Joins("JOIN members AS m ON m.workspace_id = workspaces.id AND m.user_id = ?", userID)
-	return summaries(theirs.Order(ByName), "m.role, ")
+	all, err := summaries(theirs.Order("workspaces.id"), "m.role, ")
+	text.SortByName(all, func(summary Summary) string { return summary.Name })
+	return all, err
 }
 
 // Mine lists the actor's workspaces, by name.
-func (s *Service) Mine(ctx context.Context, actor access.Actor) (all []Workspace, err error) {
-	err = s.db.Read(ctx).
-		Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
-		Order(ByName).
+func (s *Service) Mine(ctx context.Context, actor access.Actor) ([]Workspace, error) {
+	return byName(s.db.Read(ctx), actor)
+}
+
+// Editable is Mine for the workspaces in which the actor can make links.
+func (s *Service) Editable(ctx context.Context, actor access.Actor) ([]Workspace, error) {
+	return byName(s.db.Read(ctx).Where("members.role IN ?", []access.Role{access.Editor, access.Owner}), actor)
+}
+
+// byName lists those of the actor's workspaces that query finds.
+func byName(query *gorm.DB, actor access.Actor) (all []Workspace, err error) {
+	err = query.Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
+		Order("workspaces.id").
 		Find(&all).Error
+	text.SortByName(all, func(workspace Workspace) string { return workspace.Name })
 	return all, err
 }
 
