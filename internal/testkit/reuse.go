@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -123,16 +125,16 @@ func (r *reusedDatabases) makeOriginal(ctx context.Context, server *servers.MySQ
 	if err != nil {
 		return err
 	}
-	for table := range r.tables {
-		var hasRows bool
-		if err := db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM `"+table+"`)").Scan(&hasRows); err != nil {
-			return err
-		}
-		if hasRows {
-			r.filled = append(r.filled, table)
-		}
+	r.filled, err = tablesWithRows(ctx, db, r.tables)
+	return err
+}
+
+func tablesWithRows(ctx context.Context, db *sql.DB, tables map[string]string) ([]string, error) {
+	var selects []string
+	for table := range tables {
+		selects = append(selects, fmt.Sprintf("(SELECT '%s' FROM `%[1]s` LIMIT 1)", table))
 	}
-	return nil
+	return queryNames(ctx, db, strings.Join(selects, " UNION ALL "))
 }
 
 // reset gives a database the original's rows. It fails for one that is still in use, or whose schema a test changed.
@@ -158,13 +160,17 @@ func (r *reusedDatabases) reset(ctx context.Context, server *servers.MySQL, name
 		return errors.New("it is not as the migrations left it")
 	}
 
+	used, err := tablesWithRows(ctx, db, tables)
+	if err != nil {
+		return err
+	}
 	statements := []string{"SET foreign_key_checks = 0"}
 	for table := range tables {
-		empty := "DELETE FROM `%s`"
 		if counted[table] {
-			empty = "TRUNCATE `%s`" // which is slower, but starts its ids again
+			statements = append(statements, "TRUNCATE `"+table+"`") // which is slower, but starts its ids again
+		} else if slices.Contains(used, table) {
+			statements = append(statements, "DELETE FROM `"+table+"`")
 		}
-		statements = append(statements, fmt.Sprintf(empty, table))
 	}
 	for _, table := range r.filled {
 		statements = append(statements, fmt.Sprintf("INSERT INTO `%s` SELECT * FROM %s.`%[1]s`", table, r.original))
@@ -181,7 +187,7 @@ var nextID = regexp.MustCompile(` AUTO_INCREMENT=\d+`)
 
 // readTables returns each table's definition, and which of them have given out ids.
 func readTables(ctx context.Context, db *sql.DB) (tables map[string]string, counted map[string]bool, err error) {
-	names, err := tableNames(ctx, db)
+	names, err := queryNames(ctx, db, "SHOW TABLES")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -197,8 +203,8 @@ func readTables(ctx context.Context, db *sql.DB) (tables map[string]string, coun
 	return tables, counted, nil
 }
 
-func tableNames(ctx context.Context, db *sql.DB) (names []string, err error) {
-	rows, err := db.QueryContext(ctx, "SHOW TABLES")
+func queryNames(ctx context.Context, db *sql.DB, query string) (names []string, err error) {
+	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
 	}

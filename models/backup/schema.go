@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/libtnb/sqlite"
 	"github.com/pressly/goose/v3"
@@ -41,10 +42,27 @@ func (s schema) find(name string) (table, bool) {
 	return s[at], true
 }
 
-// schemaAt finds the tables by running the migrations on a database in memory.
+// schemas holds each schema that has been derived, by its version.
+var schemas sync.Map
+
+// schemaAt returns the tables of a version.
+func schemaAt(ctx context.Context, version int64) (schema, error) {
+	known, found := schemas.Load(version)
+	if found {
+		return slices.Clone(known.(schema)), nil
+	}
+	tables, err := deriveSchema(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	schemas.Store(version, tables)
+	return slices.Clone(tables), nil
+}
+
+// deriveSchema finds the tables by running the migrations on a database in memory.
 // So a new table needs no change here, another program's tables are left alone,
 // and text is told from blobs, which MySQL's binary columns do not do.
-func schemaAt(ctx context.Context, version int64) (schema, error) {
+func deriveSchema(ctx context.Context, version int64) (schema, error) {
 	db, err := sql.Open(sqlite.DriverName, ":memory:")
 	if err != nil {
 		return nil, err

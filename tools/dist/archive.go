@@ -4,10 +4,11 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io/fs"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 const (

@@ -25,6 +25,10 @@ const (
 	unoptimised = "=-dwarf=false -l -N"
 )
 
+// keepBinaries lets a pass use the test binaries of the one before, as each takes seconds to link.
+// They are named after their packages' folders, so no two folders with tests may have the same name.
+var keepBinaries = []string{"-o=bin/tests/", "-ldflags=-s -w"}
+
 // raceFlags leave unoptimised the large libraries that the pass hardly runs.
 func raceFlags() []string {
 	flags := []string{"-race", noInlining}
@@ -42,18 +46,21 @@ var passes = []pass{
 	{
 		name:        "sqlite",
 		environment: []string{"SHORTHOP_TEST_DATABASE=sqlite"},
+		flags:       keepBinaries,
 		takes:       func(t test) bool { return !t.asks(heavyServer) },
 	},
 	{
 		// The cluster, the shards and the file systems are here too. They mostly wait, while the rest is busy.
 		name:        "mysql",
 		environment: []string{"SHORTHOP_TEST_DATABASE=mysql", noSkips},
+		flags:       keepBinaries,
 		takes:       func(t test) bool { return (t.asks(anyDatabase) || t.asks(heavyServer)) && !isRaced(t) },
 	},
 	{
 		// MariaDB serves only as the shards' router. This pass looks for SQL that it reads differently from MySQL.
 		name:        "mariadb",
 		environment: []string{"SHORTHOP_TEST_DATABASE=mariadb", noSkips},
+		flags:       keepBinaries,
 		takes: func(t test) bool {
 			isBroad := t.isIn("internal/cli", "jobs") || t.isIn("handlers") && t.asks(breadth)
 			return isBroad && t.asks(anyDatabase) && !t.asks(heavyServer)

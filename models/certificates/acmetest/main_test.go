@@ -1,5 +1,5 @@
 // These tests run whole sites against a certificate authority of their own.
-package sitetest
+package acmetest
 
 import (
 	"crypto/x509"

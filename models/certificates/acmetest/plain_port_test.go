@@ -1,4 +1,4 @@
-package sitetest
+package acmetest
 
 import (
 	"net/netip"

@@ -1,7 +1,7 @@
 //go:build unix
 
 // These tests run several servers in one process, on real Redis and MySQL replication.
-package sitetest
+package servertest
 
 import (
 	"os"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package sitetest
+package servertest
 
 import (
 	"bytes"
