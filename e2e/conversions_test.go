@@ -62,7 +62,7 @@ func sendAsStripe(t *testing.T, address string, events ...*testkit.StripeEvent) 
 func TestFromAShortLinkToALeadASaleAndARefundInABrowser(t *testing.T) {
 	t.Parallel()
 	in, b := setUp(t)
-	if size := len(static.Find("conversions.js").Content); size >= 2000 {
+	if size := len(static.Find("conversions.js").Content()); size >= 2000 {
 		t.Errorf("the script has %d bytes", size)
 	}
 	var tag atomic.Value

@@ -55,5 +55,5 @@ func sendFile(c *fiber.Ctx, name string) error {
 		c.Set(fiber.HeaderContentEncoding, "gzip")
 		return c.Send(file.Gzipped())
 	}
-	return c.Send(file.Content)
+	return c.Send(file.Content())
 }

@@ -18,11 +18,11 @@ import (
 //go:embed css img dist app
 var embedded embed.FS
 
-// File is one file to serve.
+// File is one file to serve. Each of its two forms takes memory only once it is asked for.
 type File struct {
-	Content []byte
 	Type    string
 	Version string // changes with the content, so that browsers may keep it for ever
+	Content func() []byte
 	Gzipped func() []byte
 }
 
@@ -37,28 +37,45 @@ var files = sync.OnceValue(func() map[string]*File {
 		".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".json": "application/json", ".svg": "image/svg+xml",
 		".png": "image/png", ".webmanifest": "application/manifest+json",
 	}
-	contents := map[string][]byte{}
-	names, _ := fs.Glob(embedded, "*/*") // neither the pattern nor an embedded file can fail
+	partsOf := map[string][]string{}
+	names, _ := fs.Glob(embedded, "*/*") // the pattern is valid
 	for _, name := range names {
-		content, _ := embedded.ReadFile(name)
-		if slices.Contains(visitorSheets, path.Base(name)) {
-			contents["visitor.css"] = append(contents["visitor.css"], content...)
+		served := path.Base(name)
+		if slices.Contains(visitorSheets, served) {
+			partsOf["visitor.css"] = append(partsOf["visitor.css"], name)
 		}
 		// The style sheets are joined here, in order of name, so that a plain `go build` has them.
 		if path.Dir(name) == "css" {
-			name = "app.css"
+			served = "app.css"
 		}
-		contents[path.Base(name)] = append(contents[path.Base(name)], content...)
+		partsOf[served] = append(partsOf[served], name)
 	}
 	all := map[string]*File{}
-	for name, content := range contents {
+	for name, parts := range partsOf {
 		if kind := types[path.Ext(name)]; kind != "" {
-			sum := sha256.Sum256(content)
-			all[name] = &File{Content: content, Type: kind, Version: hex.EncodeToString(sum[:5]), Gzipped: sync.OnceValue(func() []byte { return pack(content) })}
+			all[name] = newFile(kind, parts)
 		}
 	}
 	return all
 })
+
+// newFile joins embedded files into one.
+func newFile(kind string, parts []string) *File {
+	read := func() (content []byte) {
+		for _, name := range parts {
+			part, _ := embedded.ReadFile(name) // an embedded file cannot fail
+			content = append(content, part...)
+		}
+		return content
+	}
+	sum := sha256.Sum256(read())
+	return &File{
+		Type:    kind,
+		Version: hex.EncodeToString(sum[:5]),
+		Content: sync.OnceValue(read),
+		Gzipped: sync.OnceValue(func() []byte { return pack(read()) }),
+	}
+}
 
 func pack(content []byte) []byte {
 	var packed bytes.Buffer

@@ -69,7 +69,7 @@ func TestEveryLanguageHasEveryMessage(t *testing.T) {
 				continue
 			}
 			for _, count := range []int{0, 1, 2, 3, 5, 11, 21, 100, 1_000_000} {
-				_, err := l.localizer.Localize(&i18n.LocalizeConfig{MessageID: id, PluralCount: count})
+				_, err := l.localizer().Localize(&i18n.LocalizeConfig{MessageID: id, PluralCount: count})
 				assert.NoError(t, err, "%s in %s, for %d", id, l.Code, count)
 			}
 		}

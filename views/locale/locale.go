@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/nicksnyder/go-i18n/v2/i18n"
@@ -31,7 +32,7 @@ type Language struct {
 	Name string // in the language itself
 
 	tag       language.Tag
-	localizer *i18n.Localizer
+	localizer func() *i18n.Localizer
 }
 
 type catalog struct {
@@ -39,23 +40,40 @@ type catalog struct {
 	matcher   language.Matcher
 }
 
-// loaded reads the files when the first page needs them. They are part of the program, and a test reads them all.
+// loaded lists the languages. Each one's files are read when it is first spoken, as most sites need few.
 var loaded = sync.OnceValue(func() catalog {
-	bundle := i18n.NewBundle(language.English)
+	codes := []string{"en"}
 	names, _ := fs.Glob(files, "catalog/*.json")
+	for _, name := range names {
+		code := strings.Split(name, ".")[1]
+		if !slices.Contains(codes, code) {
+			codes = append(codes, code)
+		}
+	}
+	var (
+		languages []Language
+		tags      []language.Tag
+	)
+	for _, code := range codes {
+		tag := language.MustParse(code)
+		localizer := sync.OnceValue(func() *i18n.Localizer { return readMessages(code) })
+		languages = append(languages, Language{Code: code, Name: display.Self.Name(tag), tag: tag, localizer: localizer})
+		tags = append(tags, tag)
+	}
+	return catalog{languages: languages, matcher: language.NewMatcher(tags)}
+})
+
+// readMessages reads one language's files. They are part of the program, and a test reads them all.
+func readMessages(code string) *i18n.Localizer {
+	bundle := i18n.NewBundle(language.MustParse(code))
+	names, _ := fs.Glob(files, "catalog/*."+code+".json")
 	for _, name := range names {
 		if _, err := bundle.LoadMessageFileFS(files, name); err != nil {
 			panic(fmt.Errorf("read %s: %w", name, err))
 		}
 	}
-	var languages []Language
-	for _, tag := range bundle.LanguageTags() {
-		code := tag.String()
-		localizer := i18n.NewLocalizer(bundle, code)
-		languages = append(languages, Language{Code: code, Name: display.Self.Name(tag), tag: tag, localizer: localizer})
-	}
-	return catalog{languages: languages, matcher: language.NewMatcher(bundle.LanguageTags())}
-})
+	return i18n.NewLocalizer(bundle, code)
+}
 
 // All lists the languages, with English first.
 func All() []Language { return loaded().languages }
@@ -123,8 +141,11 @@ func (l Language) Count(id string, count int64, pairs ...any) string {
 }
 
 func (l Language) localize(config *i18n.LocalizeConfig) string {
-	// A message that the language lacks comes in English. The package's test fails on one.
-	said, _ := l.localizer.Localize(config)
+	said, _ := l.localizer().Localize(config)
+	if said == "" {
+		// A message that the language lacks comes in English. The package's test fails on one.
+		said, _ = English().localizer().Localize(config)
+	}
 	return said
 }
 
