@@ -3,6 +3,7 @@
 package picker
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -61,11 +62,14 @@ var Languages = sync.OnceValue(func() []ui.Option {
 	return ui.OptionsOf(names)
 })
 
+// ownNames are for the languages that the library names after another: Bokmål and Akan.
+var ownNames = map[string]string{"no": "Norwegian", "tw": "Twi"}
+
 // LanguageName is a language's English name, such as "Chinese (Taiwan)", or else its code.
 func LanguageName(code string) string {
 	tag, err := language.Parse(code)
 	base, script, region := tag.Raw()
-	name := display.English.Languages().Name(base)
+	name := cmp.Or(ownNames[base.String()], display.English.Languages().Name(base))
 	switch {
 	case err != nil || name == "":
 		return code

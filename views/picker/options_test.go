@@ -37,3 +37,15 @@ func TestTheListsAreWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestNoTwoOptionsReadTheSame(t *testing.T) {
+	for _, options := range [][]ui.Option{Countries(), Languages()} {
+		values := map[string]string{}
+		for _, option := range options {
+			if other, taken := values[option.Label]; taken {
+				t.Errorf("%s is both %s and %s", option.Label, other, option.Value)
+			}
+			values[option.Label] = option.Value
+		}
+	}
+}
