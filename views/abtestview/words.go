@@ -65,7 +65,7 @@ func explanation(test abtests.Test) string {
 			return "Clicks only show how the visitors were split. Turn on “Track conversions” in the link's settings, " +
 				"and have your site report its leads or sales. The results count from then."
 		}
-		return "The test has no results."
+		return "No winner could be found without them. Each variant's clicks are in the link's analytics."
 	}
 }
 
