@@ -13,13 +13,15 @@ export GOFLAGS += '-gcflags=github.com/redis/...=-dwarf=false -l'
 # `go tool` would compile the standard library again, without those flags.
 TEMPL := go run github.com/a-h/templ/cmd/templ
 
-.PHONY: run build dist demo screenshots test test-all bench lint generate data clean
+.PHONY: run build npm-packages dist demo screenshots test test-all bench lint generate data clean
 
 run: build
 	bin/shorthop serve
 
 build: $(SCRIPTS)
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/shorthop .
+
+npm-packages: $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 
 # PLATFORMS picks some, as in: make dist PLATFORMS=linux/amd64
 dist: $(SCRIPTS)
