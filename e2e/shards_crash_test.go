@@ -149,7 +149,7 @@ func TestShardsDoWhatTheRouterDidWhenItDiesBetweenThePhases(t *testing.T) {
 		testkit.Equal(t, "rows changed on the router", int(onRouter), crash.want)
 		testkit.Equal(t, "rows changed on the shards", onShards[0]+onShards[1], crash.want)
 	}
-	testkit.Eventually(t, "the marks of ended connections are deleted", func() bool { return s.isEmpty("mysql.shorthop_commits") })
+	testkit.Eventually(t, "the marks of ended connections are deleted", func() bool { return s.hasRows(0, "mysql.shorthop_commits") })
 }
 
 // killRouterInCommit runs write, kills the router while it holds the commit, and starts it again.
@@ -167,8 +167,8 @@ func (s *sharded) killRouterInCommit(hold string, write func(tx *gorm.DB) error)
 	ended := make(chan error)
 	go func() { ended <- db.Write(s.t.Context(), write) }()
 	testkit.Eventually(s.t, "the commit is held", func() bool {
-		return !s.isEmpty("mysql.spider_xa WHERE status = 'PREPARED'") &&
-			!s.isEmpty("information_schema.processlist WHERE info = 'COMMIT' AND time_ms > 1000")
+		return !s.hasRows(0, "mysql.spider_xa WHERE status = 'PREPARED'") &&
+			!s.hasRows(0, "information_schema.processlist WHERE info = 'COMMIT' AND time_ms > 1000")
 	})
 	s.spider.Router.Kill()
 	if <-ended == nil {
@@ -179,14 +179,14 @@ func (s *sharded) killRouterInCommit(hold string, write func(tx *gorm.DB) error)
 
 func (s *sharded) awaitRecovery() {
 	s.t.Helper()
-	testkit.Eventually(s.t, "no commit is left in doubt", func() bool { return s.isEmpty("mysql.spider_xa") })
+	testkit.Eventually(s.t, "no commit is left in doubt", func() bool { return s.hasRows(0, "mysql.spider_xa") })
 }
 
-// isEmpty reports whether the router answers, and finds no row of "table WHERE …".
-func (s *sharded) isEmpty(from string) bool {
+// hasRows reports whether the router answers, and finds so many rows of "table WHERE …".
+func (s *sharded) hasRows(want int64, from string, args ...any) bool {
 	var count int64
-	err := s.router.Raw("SELECT COUNT(*) FROM " + from).Scan(&count).Error
-	return err == nil && count == 0
+	err := s.router.Raw("SELECT COUNT(*) FROM "+from, args...).Scan(&count).Error
+	return err == nil && count == want
 }
 
 // stored is how many clicks the server has stored since it started.
@@ -212,9 +212,7 @@ func TestOnlyACommitHoldsUpTheRecovery(t *testing.T) {
 		var waiting sync.WaitGroup
 		waiting.Go(func() { _ = tx.Exec(statement) })
 		testkit.Eventually(t, "the statement waits", func() bool {
-			var count int64
-			const waits = "id = ? AND command = 'Query' AND time_ms > 1000"
-			return s.router.Table("information_schema.processlist").Where(waits, id).Count(&count).Error == nil && count == 1
+			return s.hasRows(1, "information_schema.processlist WHERE id = ? AND command = 'Query' AND time_ms > 1000", id)
 		})
 		xid := fmt.Sprintf("%x%016x", id, 1)
 		testkit.Must(t, s.router.Raw("SELECT is_abandoned(?, ?)", xid, len(xid)).Scan(&abandoned).Error)

@@ -5,11 +5,12 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"sync"
+	"strconv"
 
 	"github.com/libtnb/sqlite"
 	"github.com/pressly/goose/v3"
 
+	"shorthop/internal/memo"
 	"shorthop/migrations"
 )
 
@@ -42,20 +43,21 @@ func (s schema) find(name string) (table, bool) {
 	return s[at], true
 }
 
-// schemas holds each schema that has been derived, by its version.
-var schemas sync.Map
+// schemas holds the schemas that have been derived, by their versions.
+var schemas = memo.NewByKey[schema](8)
 
 // schemaAt returns the tables of a version.
 func schemaAt(ctx context.Context, version int64) (schema, error) {
-	known, found := schemas.Load(version)
+	key := strconv.FormatInt(version, 10)
+	known, found := schemas.Get(key)
 	if found {
-		return slices.Clone(known.(schema)), nil
+		return slices.Clone(known), nil
 	}
 	tables, err := deriveSchema(ctx, version)
 	if err != nil {
 		return nil, err
 	}
-	schemas.Store(version, tables)
+	schemas.Set(key, tables)
 	return slices.Clone(tables), nil
 }
 

@@ -97,7 +97,6 @@ func creatorsAmong(rows []Row) []stats.Creator {
 		}
 		creators[place].Links = append(creators[place].Links, row.ID)
 	}
-	compareText := text.Alphabetical()
-	slices.SortStableFunc(creators, func(a, b stats.Creator) int { return compareText(a.Name, b.Name) })
+	text.SortByName(creators, func(creator stats.Creator) string { return creator.Name })
 	return creators
 }

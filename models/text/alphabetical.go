@@ -19,6 +19,9 @@ func Alphabetical() func(a, b string) int {
 
 // SortByName puts items in Alphabetical order, which neither database gives. Namesakes keep their order.
 func SortByName[T any](items []T, nameOf func(T) string) {
+	if len(items) < 2 {
+		return
+	}
 	compare := Alphabetical()
 	slices.SortStableFunc(items, func(a, b T) int { return compare(nameOf(a), nameOf(b)) })
 }
