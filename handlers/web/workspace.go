@@ -60,7 +60,7 @@ func (p Parts) workspaceOfBookmark(c *fiber.Ctx) (int64, error) {
 		return 0, err
 	}
 	mine := ui.FrameOf(c.UserContext()).Workspaces
-	if slices.ContainsFunc(mine, func(workspace workspaces.Workspace) bool { return workspace.ID == holder }) {
+	if slices.ContainsFunc(mine, func(workspace workspaces.Membership) bool { return workspace.ID == holder }) {
 		return holder, nil
 	}
 	return last, nil

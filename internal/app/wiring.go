@@ -158,7 +158,7 @@ func (a *App) wireFeatures() {
 		Domains: a.Domains, Hasher: a.hasher, Limits: a.Limits, Languages: languageCodes(),
 	})
 	a.ABTests = &abtests.Service{Keeper: a.testKeeper(), Links: a.Links, Delays: a.Delays, Reports: a.Stats}
-	a.Overview = &overview.Service{DB: a.DB, Links: a.Links, Expiring: a.Expiring, Stats: a.Stats}
+	a.Overview = &overview.Service{Workspaces: a.Workspaces, Links: a.Links, Expiring: a.Expiring, Stats: a.Stats}
 	a.Campaigns = &campaigns.Service{
 		DB: a.DB, Clock: a.Clock, Domains: a.Domains, Links: a.Links, QR: a.QR, Stats: a.Stats,
 	}

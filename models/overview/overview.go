@@ -15,7 +15,7 @@ import (
 	"shorthop/models/fault"
 	"shorthop/models/links"
 	"shorthop/models/stats"
-	"shorthop/models/text"
+	"shorthop/models/workspaces"
 )
 
 // PageSize is how many workspaces one page has.
@@ -26,21 +26,18 @@ func Presets() []string { return []string{"7d", "30d", "90d"} }
 
 // Service makes the overview.
 type Service struct {
-	DB       *database.DB
-	Links    *links.Service
-	Expiring *expiring.Service
-	Stats    *stats.Service
+	Workspaces *workspaces.Service
+	Links      *links.Service
+	Expiring   *expiring.Service
+	Stats      *stats.Service
 }
 
 // Client is one of the user's workspaces.
 type Client struct {
-	ID   int64
-	Name string
-	Role access.Role // the user's
-
-	stats.Glance `gorm:"-"`
-	Broken       int64 `gorm:"-"`
-	Expiring     int64 `gorm:"-"` // links that still get clicks, and expire within a month
+	workspaces.Membership
+	stats.Glance
+	Broken   int64
+	Expiring int64 // links that still get clicks, and expire within a month
 }
 
 // Page is some of the user's workspaces, by name.
@@ -59,29 +56,18 @@ func (s *Service) List(ctx context.Context, actor access.Actor, preset string, s
 	if !slices.Contains(Presets(), preset) {
 		return Page{}, fault.At("range", "invalid_range", "The range must be 7d, 30d or 90d.")
 	}
-	all, err := s.clientsOf(ctx, actor)
+	all, err := s.Workspaces.Mine(ctx, actor)
 	if err != nil {
-		return Page{}, err
+		return Page{}, fmt.Errorf("list the user's workspaces: %w", err)
 	}
 	page := Page{Preset: preset, Total: int64(len(all))}
 	page.Skipped = max(0, min(skip, page.Total-1))
-	page.Clients = all[page.Skipped:min(page.Skipped+PageSize, page.Total)]
+	for _, membership := range all[page.Skipped:min(page.Skipped+PageSize, page.Total)] {
+		page.Clients = append(page.Clients, Client{Membership: membership})
+	}
 	// The whole page takes one report's turn, and has one report's time limit.
 	err = s.Stats.InTurn(ctx, actor.WorkspaceID, func(ctx context.Context) error { return s.addFigures(ctx, actor, page) })
 	return page, err
-}
-
-// clientsOf lists all the actor's workspaces by name, without figures.
-func (s *Service) clientsOf(ctx context.Context, actor access.Actor) ([]Client, error) {
-	var all []Client
-	err := s.DB.Read(ctx).Table("workspaces").Select("workspaces.id, workspaces.name, members.role").
-		Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
-		Order("workspaces.id").Scan(&all).Error
-	if err != nil {
-		return nil, fmt.Errorf("list the user's workspaces: %w", err)
-	}
-	text.SortByName(all, func(client Client) string { return client.Name })
-	return all, nil
 }
 
 func (s *Service) addFigures(ctx context.Context, actor access.Actor, page Page) error {

@@ -210,22 +210,30 @@ func Of(tx *gorm.DB, userID int64) ([]Summary, error) {
 	return all, err
 }
 
+// Membership is a workspace that a user belongs to.
+type Membership struct {
+	ID   int64 // the workspace's
+	Name string
+	Role access.Role
+}
+
 // Mine lists the actor's workspaces, by name.
-func (s *Service) Mine(ctx context.Context, actor access.Actor) ([]Workspace, error) {
+func (s *Service) Mine(ctx context.Context, actor access.Actor) ([]Membership, error) {
 	return byName(s.db.Read(ctx), actor)
 }
 
 // Editable is Mine for the workspaces in which the actor can make links.
-func (s *Service) Editable(ctx context.Context, actor access.Actor) ([]Workspace, error) {
+func (s *Service) Editable(ctx context.Context, actor access.Actor) ([]Membership, error) {
 	return byName(s.db.Read(ctx).Where("members.role IN ?", []access.Role{access.Editor, access.Owner}), actor)
 }
 
 // byName lists those of the actor's workspaces that query finds.
-func byName(query *gorm.DB, actor access.Actor) (all []Workspace, err error) {
-	err = query.Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
+func byName(query *gorm.DB, actor access.Actor) (all []Membership, err error) {
+	err = query.Table("workspaces").Select("workspaces.id, workspaces.name, members.role").
+		Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
 		Order("workspaces.id").
-		Find(&all).Error
-	text.SortByName(all, func(workspace Workspace) string { return workspace.Name })
+		Scan(&all).Error
+	text.SortByName(all, func(membership Membership) string { return membership.Name })
 	return all, err
 }
 

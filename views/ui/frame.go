@@ -27,9 +27,9 @@ type Frame struct {
 	Swapped bool // htmx will put this into a page that is already open
 	Toast   Toast
 
-	Workspaces []workspaces.Workspace // the actor's
-	Domains    []string               // those that the workspace can make links on, besides the shared one
-	Defaults   links.Defaults         // of the workspace's new links
+	Workspaces []workspaces.Membership // the actor's
+	Domains    []string                // those that the workspace can make links on, besides the shared one
+	Defaults   links.Defaults          // of the workspace's new links
 	// Uncertified is those of Domains whose links cannot open, for want of a certificate.
 	Uncertified []string
 }
