@@ -37,3 +37,13 @@ func TestParseReadsWhatPagesAndFormsWrite(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestMoneyHasItsCurrencysDecimalPlaces(t *testing.T) {
+	for want, money := range map[string]Money{
+		"49.90 EUR": {"EUR", 4990}, "-0.05 USD": {"USD", -5}, "4990 JPY": {"JPY", 4990}, "4.990 KWD": {"KWD", 4990},
+	} {
+		if got := money.String(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -16,7 +16,7 @@ func TestNoPackagesTestsCompileTheAppAgain(t *testing.T) {
 	}
 	for pkg := range strings.FieldsSeq(string(output)) {
 		if pkg != "shorthop/internal/testkit" {
-			t.Errorf("%s has internal tests, so move those that use testkit to a folder below it", pkg)
+			t.Errorf("%s has internal tests, so move those that use testkit to models/sitetest", pkg)
 		}
 	}
 }
