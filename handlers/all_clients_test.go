@@ -102,3 +102,15 @@ func TestAllClientsHasEachDashboardsFigures(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Equal(t, "the first in the switcher", mine[0].Name, "acme")
 }
+
+func TestAllClientsSaysWhichWorkspaceIsASample(t *testing.T) {
+	site, agent := newSite(t)
+	_, err := site.Workspaces.Create(t.Context(), agent.Actor, "Real")
+	testkit.Must(t, err)
+	agent.SignIn().Get("/app/clients").Shows("in these 2 workspaces").Hides("Sample data")
+
+	site.Exec("UPDATE workspaces SET sample = ? WHERE id = ?", true, agent.Actor.WorkspaceID)
+	agent.Get("/app/").Shows("in this workspace are made up")
+	page := agent.Get("/app/clients").Hides("in this workspace are made up")
+	testkit.Equal(t, "rows marked as samples", strings.Count(page.Body, "Sample data"), 1)
+}

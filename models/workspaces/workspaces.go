@@ -212,9 +212,10 @@ func Of(tx *gorm.DB, userID int64) ([]Summary, error) {
 
 // Membership is a workspace that a user belongs to.
 type Membership struct {
-	ID   int64 // the workspace's
-	Name string
-	Role access.Role
+	ID     int64 // the workspace's
+	Name   string
+	Sample bool
+	Role   access.Role
 }
 
 // Mine lists the actor's workspaces, by name.
@@ -229,7 +230,7 @@ func (s *Service) Editable(ctx context.Context, actor access.Actor) ([]Membershi
 
 // byName lists those of the actor's workspaces that query finds.
 func byName(query *gorm.DB, actor access.Actor) (all []Membership, err error) {
-	err = query.Table("workspaces").Select("workspaces.id, workspaces.name, members.role").
+	err = query.Table("workspaces").Select("workspaces.id, workspaces.name, workspaces.sample, members.role").
 		Joins("JOIN members ON members.workspace_id = workspaces.id AND members.user_id = ?", actor.UserID).
 		Order("workspaces.id").
 		Scan(&all).Error
