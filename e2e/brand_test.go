@@ -88,7 +88,7 @@ func TestAGermanAndAnArabicVisitorMeetTheBrandInABrowser(t *testing.T) {
 	in.post("/urls", testkit.JSON{"longUrl": shop.URL, "customAlias": "soon", "startsAt": start, "announceStart": true})
 	b.click(".account")
 	b.click("#all-clients")
-	b.see("0 clicks in these 2 workspaces")
+	b.see("0 clicks in the 2 workspaces below")
 	b.audit("all-clients")
 
 	front := frontFor(t, in, "go.example.com")

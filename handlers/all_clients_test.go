@@ -80,7 +80,7 @@ func TestAllClientsHasEachDashboardsFigures(t *testing.T) {
 
 	agent.Get("/app/").Shows("All clients")
 	brokenList := paths.In(viewer.WorkspaceID, paths.Home) + "?status=broken"
-	agent.Get("/app/clients").Is(200).Shows("in these 2 workspaces", "1 broken link", brokenList, "1 expiring link").
+	agent.Get("/app/clients").Is(200).Shows("in the 2 workspaces below", "1 broken link", brokenList, "1 expiring link").
 		Hides(fmt.Sprintf(`"client-%d"`, outsider.Actor.WorkspaceID), paths.In(viewer.WorkspaceID, paths.Workspace))
 	agent.Get("/app/clients?range=all").Is(422)
 	requireIndexOfBrokenLinks(t, site)
@@ -107,10 +107,10 @@ func TestAllClientsSaysWhichWorkspaceIsASample(t *testing.T) {
 	site, agent := newSite(t)
 	_, err := site.Workspaces.Create(t.Context(), agent.Actor, "Real")
 	testkit.Must(t, err)
-	agent.SignIn().Get("/app/clients").Shows("in these 2 workspaces").Hides("Sample data")
+	agent.SignIn().Get("/app/clients").Shows("in the 2 workspaces below").Hides("Sample data", "made-up")
 
 	site.Exec("UPDATE workspaces SET sample = ? WHERE id = ?", true, agent.Actor.WorkspaceID)
 	agent.Get("/app/").Shows("in this workspace are made up")
-	page := agent.Get("/app/clients").Hides("in this workspace are made up")
+	page := agent.Get("/app/clients").Shows("That includes made-up clicks").Hides("in this workspace are made up")
 	testkit.Equal(t, "rows marked as samples", strings.Count(page.Body, "Sample data"), 1)
 }

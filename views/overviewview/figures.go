@@ -36,6 +36,7 @@ func sumOf(clients []overview.Client) (sum overview.Client) {
 	for _, client := range clients {
 		sum.Clicks += client.Clicks
 		sum.Before += client.Before
+		sum.Sample = sum.Sample || client.Sample
 	}
 	return sum
 }
