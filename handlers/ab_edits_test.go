@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +18,8 @@ func TestAnEditSaysWhatItDoesToATest(t *testing.T) {
 	}})
 	user.Get("/app/campaigns/new").Shows("will not track conversions")
 	link := "/app/links/" + id
-	user.Post("/app/act", "action", "track", "id", id).Is(200).Shows("1 running A/B test will restart from zero")
+	user.Post("/app/act", "action", "track", "id", id).Is(200).
+		Shows("1 running A/B test will restart from zero", "/sale. The old results")
 	user.API("GET", "/urls/sale", nil).Has("trackConversions", "false")
 	user.Submit("/app/changes", "action", "track", "id", id)
 	user.API("GET", "/urls/sale", nil).Has("trackConversions", "true")
@@ -31,7 +33,7 @@ func TestAnEditSaysWhatItDoesToATest(t *testing.T) {
 	plain := user.Shorten("plain", "https://example.com/first")
 	user.Submit("/app/act", "action", "track", "id", plain).Shows("Turned on conversion tracking for /plain", "untrack")
 	user.Get("/app/replace?find=example.com/first&replace=example.org").
-		Shows("1 running A/B test will restart from zero")
+		Shows("1 running A/B test will restart from zero", "/sale. The old results").Hides("/plain. The old results")
 	user.Get("/app/replace?find=example.com/other&replace=example.org").Hides("running A/B test")
 	user.API("POST", "/bulk/replace", JSON{"find": "example.com", "replace": "example.org", "dryRun": true}).
 		Has("changed", "2", "endedTests", "1")
@@ -55,4 +57,16 @@ func TestAnEditSaysWhatItDoesToATest(t *testing.T) {
 	if !strings.Contains(variants, "Destination changed on") || strings.Contains(variants, "third") {
 		t.Errorf("earlier clicks are credited to the new destination: %s", variants)
 	}
+}
+
+func TestABulkChangeNamesTenOfTheTestsThatItRestarts(t *testing.T) {
+	t.Parallel()
+	user := testkit.New(t).User().SignIn()
+	for i := range 12 {
+		user.Shorten(fmt.Sprint("sale", i), "https://example.com/", JSON{"variants": []JSON{
+			{"longUrl": "https://example.com/first", "weight": 1}, {"longUrl": "https://example.com/second", "weight": 1},
+		}})
+	}
+	page := user.Post("/app/act", "action", "track", "all", "on").Is(200).Shows("12 running A/B tests", " and 2 more.")
+	testkit.Equal(t, "links named", strings.Count(page.Body, "/sale"), 10)
 }

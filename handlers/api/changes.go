@@ -134,7 +134,7 @@ func (p Parts) replaceDestinations(
 	return &reply[BulkChange]{BulkChange{
 		Action: string(links.Replace), Find: preview.Find, Replace: preview.Replace, State: "preview",
 		Matched: preview.Count, Changed: preview.Count - preview.Refused, Refused: preview.Refused,
-		Examples: mapped(preview.Page, replacementJSON), EndedTests: preview.EndedTests,
+		Examples: mapped(preview.Page, replacementJSON), EndedTests: preview.EndedTests.Count,
 	}}, err
 }
 
@@ -166,7 +166,7 @@ func (p Parts) changeLinks(
 	}
 	selected, err := p.Bulk.Count(ctx, actor, operation.Action, selection)
 	return &reply[BulkChange]{BulkChange{
-		Action: in.Body.Action, State: "preview", Matched: selected.Count, EndedTests: selected.EndedTests,
+		Action: in.Body.Action, State: "preview", Matched: selected.Count, EndedTests: selected.EndedTests.Count,
 	}}, err
 }
 

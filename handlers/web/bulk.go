@@ -53,7 +53,7 @@ func (p Parts) act(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if endedTests > 0 {
+	if endedTests.Count > 0 {
 		return p.selectionPage(c, ui.Form{Values: form})
 	}
 	changed, err := p.Links.Act(ctx, actor, action, ids, form["tags"])

@@ -42,7 +42,7 @@ func (s *Service) Preview(
 	err = s.Links.EachReplacement(ctx, actor, move, filter, func(found links.Replacement) {
 		ids = append(ids, found.LinkID)
 		if found.EndsTest {
-			preview.EndedTests++
+			preview.EndedTests.Add(found.ShortURL)
 		}
 		group := &accepted
 		if found.Err != nil {

@@ -33,10 +33,9 @@ type Request struct {
 
 // Selected describes the links of a selection.
 type Selected struct {
-	Count int64
-	Hash  string
-	// EndedTests counts the running A/B tests that the change would end or restart.
-	EndedTests int64
+	Count      int64
+	Hash       string
+	EndedTests links.EndedTests
 }
 
 // hashOf tells one value from another.

@@ -34,30 +34,45 @@ func EndsTest(before, after *Link) bool {
 
 func (r Result) endsTest() bool { return r.after != nil && EndsTest(r.before, r.after) }
 
-// TestsEndedBy counts the running A/B tests that an action would end on these links.
-// A replacement's are counted by EachReplacement.
-func (s *Service) TestsEndedBy(ctx context.Context, actor access.Actor, action Action, ids []int64) (int64, error) {
+// EndedTests is the running A/B tests that a change would end or restart.
+type EndedTests struct {
+	Count     int64
+	ShortURLs []string // of the first few
+}
+
+// Add counts the test of one link.
+func (e *EndedTests) Add(shortURL string) {
+	const maxNamed = 10
+	e.Count++
+	if len(e.ShortURLs) < maxNamed {
+		e.ShortURLs = append(e.ShortURLs, shortURL)
+	}
+}
+
+// TestsEndedBy finds the tests that an action would end on these links.
+// A replacement's are found by EachReplacement.
+func (s *Service) TestsEndedBy(ctx context.Context, actor access.Actor, action Action, ids []int64) (EndedTests, error) {
+	var ended EndedTests
 	if action != Track && action != Untrack {
-		return 0, nil
+		return ended, nil
 	}
 	alter, err := s.alterationOf(ctx, actor, Operation{Action: action}, ids)
 	if err != nil {
-		return 0, err
+		return ended, err
 	}
-	var ended int64
 	for some := range slices.Chunk(ids, database.BatchSize) {
 		query := s.db.Read(ctx).Where("options LIKE ?", database.Contains(`"variants":`))
 		tested, err := loadByID(query, actor, some)
 		if err != nil {
-			return 0, err
+			return ended, err
 		}
-		results, err := alterCopies(s.db.Read(ctx), &changes.Set{}, slices.Collect(maps.Keys(tested)), tested, alter)
+		results, err := alterCopies(s.db.Read(ctx), &changes.Set{}, slices.Sorted(maps.Keys(tested)), tested, alter)
 		if err != nil {
-			return 0, err
+			return ended, err
 		}
 		for _, result := range results {
 			if result.endsTest() {
-				ended++
+				ended.Add(s.ShortURL(result.before.DomainID, result.before.Code))
 			}
 		}
 	}

@@ -17,3 +17,21 @@ document.addEventListener("change", (event) => {
   if (matching && !page.checked) matching.checked = false;
   label.textContent = matching?.checked ? "This page" : `${ticked} of ${boxes.length}`;
 });
+
+/** Ticks the links that the address names, as it does after a change was cancelled. */
+function tickAgain() {
+  const address = new URL(location.href);
+  const ticked = address.searchParams.getAll("ticked");
+  if (ticked.length === 0) return;
+  address.searchParams.delete("ticked");
+  history.replaceState(history.state, "", address);
+
+  if (ticked.includes("all")) {
+    document.getElementById("select-matching")?.click();
+  }
+  for (const box of /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll(".pick input"))) {
+    if (ticked.includes(box.value) && !box.checked) box.click();
+  }
+}
+
+tickAgain();

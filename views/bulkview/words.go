@@ -111,6 +111,18 @@ func values(ctx context.Context, operation links.Operation) string {
 	return ""
 }
 
+func testedLinks(tests links.EndedTests) string {
+	var names []string
+	for _, shortURL := range tests.ShortURLs {
+		names = append(names, ui.Bare(shortURL))
+	}
+	list := strings.Join(names, ", ")
+	if unnamed := tests.Count - int64(len(names)); unnamed > 0 {
+		list += " and " + ui.Number(unnamed) + " more"
+	}
+	return list
+}
+
 // filterWords lists a filter's conditions.
 func filterWords(filter links.Query) []string {
 	var words []string
